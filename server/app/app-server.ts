@@ -1,5 +1,6 @@
 import { Accounts } from '../auth/accounts';
 import { Secrets } from '../auth/secrets';
+import { Journal } from '../changes/journal';
 import { reinsHome } from '../config/home';
 import { ConfigLayers } from '../config/layers';
 import { parseOverrides } from '../config/toml-file';
@@ -8,9 +9,12 @@ import { loadApi, Models } from '../model/models';
 import { limits } from '../protocol/limits';
 import type { Notification } from '../protocol/methods';
 import { Presence } from '../store/presence';
+import { Stores } from '../store/stores';
 import type { Subscriber } from '../threads/subscriber';
 import { ThreadManager } from '../threads/thread-manager';
 import { jsonlPeer } from '../transport/jsonl';
+import { Buffers } from '../workspace/buffers';
+import { Workspaces } from '../workspace/workspaces';
 import type { App } from './handler';
 import { Session } from './session';
 
@@ -26,9 +30,14 @@ function createApp(configOverrides: string[]): App {
   const config = new ConfigLayers(home, parseOverrides(configOverrides));
   const secrets = new Secrets(home, () => config.read().cli_auth_credentials_store);
   const accounts = new Accounts(home, secrets);
+  const [presence, stores] = [new Presence(home), new Stores(home)];
   const services = {
     config,
-    presence: new Presence(home),
+    presence,
+    stores,
+    journal: new Journal(home, presence),
+    buffers: new Buffers(),
+    workspaces: new Workspaces(home, stores, presence),
     models: new Models((provider, rejected) => accounts.find(provider, rejected)),
     mcp: new McpPool(home, {
       secrets,
@@ -42,13 +51,14 @@ function createApp(configOverrides: string[]): App {
     accounts,
     clients,
     broadcast,
-    threads: new ThreadManager(home, services, broadcast),
+    threads: new ThreadManager(services, broadcast),
   };
 }
 
 /** Serves one client on standard input and output, until it leaves or the process is told to stop. */
 export async function serveStdio(configOverrides: string[]): Promise<void> {
   const app = createApp(configOverrides);
+  await app.journal.recover().catch(console.error);
   const session = new Session(jsonlPeer(process.stdin, process.stdout, limits.messageBytes), app);
   setTimeout(() => Promise.all([loadApi(), import('../agent/jobs')]), warmUpMs);
 

@@ -15,6 +15,7 @@ import { validate } from '../protocol/validate';
 import type { Subscriber } from '../threads/subscriber';
 import type { App, Handler, Handlers } from './handler';
 import { accountHandlers } from './handlers/account';
+import { changeHandlers } from './handlers/changes';
 import { configHandlers } from './handlers/config';
 import { extensionHandlers } from './handlers/extensions';
 import { threadHandlers } from './handlers/threads';
@@ -23,6 +24,7 @@ import { utilityHandlers } from './handlers/utilities';
 
 const handlers: Handlers = {
   ...accountHandlers,
+  ...changeHandlers,
   ...configHandlers,
   ...extensionHandlers,
   ...utilityHandlers,
@@ -51,6 +53,7 @@ export class Session implements Subscriber {
         notification: () => {},
         closed: () => {
           app.clients.delete(this);
+          app.buffers.set(this, []);
           for (const id of app.threads.loadedIds) app.threads.unsubscribe(id, this);
           // A script that pipes its requests in still gets the answers that are under way.
           resolve(Promise.race([Promise.allSettled(this.#unanswered), sleep(lastAnswersMs)]));

@@ -1,20 +1,23 @@
 import { HunkLocator } from './hunk-locator';
 import { type Hunk, PatchError } from './patch-format';
 import { TextFile } from './text-file';
-import { type Splice, unifiedHunks } from './unified-diff';
+import { byHunk, type Splice, unifiedHunks } from './unified-diff';
 
 /** The file after the hunks, and the diff that leads there. All but the added lines is copied from the file's own bytes. */
 export function applyHunks(
   bytes: Buffer,
   given: Hunk[] | ((lines: string[]) => Hunk[]),
-): { bytes: Buffer; diff: string } {
+  isLeftOut = (_hunkOfDiff: number) => false,
+): { bytes: Buffer; diff: string; rejected?: string[] } {
   if (Array.isArray(given) && given.length === 0) return { bytes, diff: '' };
   const file = new TextFile(bytes);
   if (file.isBinary) throw new PatchError('it is not a text file');
   const lines = file.text.split(/\r?\n/);
   if (lines.at(-1) === '') lines.pop();
-  const splices = splicesOf(Array.isArray(given) ? given : given(lines), lines);
-  return { bytes: file.toBytes(splice(file, splices)), diff: unifiedHunks(lines, splices) };
+  const hunks = byHunk(splicesOf(Array.isArray(given) ? given : given(lines), lines));
+  const splices = hunks.filter((_, index) => !isLeftOut(index)).flat();
+  const rejected = hunks.filter((_, index) => isLeftOut(index)).map((hunk) => unifiedHunks(lines, hunk));
+  return { bytes: file.toBytes(splice(file, splices)), diff: unifiedHunks(lines, splices), rejected };
 }
 
 function splicesOf(hunks: Hunk[], lines: string[]): Splice[] {

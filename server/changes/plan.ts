@@ -5,7 +5,8 @@ import { messageOf } from '../protocol/errors';
 import type { FileChange, ProposedFile } from '../protocol/items';
 import { realLocation } from '../sandbox/paths';
 import { applyHunks } from './apply-hunks';
-import { type FileState, readState, sameState } from './file-state';
+import type { Write } from './commit';
+import { type FileState, sameState } from './file-state';
 import { type FileEdit, PatchError } from './patch-format';
 import { TextFile } from './text-file';
 
@@ -22,15 +23,16 @@ export interface LocatedEdit {
   destination: Target | undefined;
 }
 
-export interface Write extends Target {
-  before: FileState;
-  after: FileState;
-}
+type PlannedWrite = Write & Target;
 
 export interface Plan {
   changes: FileChange[];
   /** The net effect on each file. */
-  writes: Write[];
+  writes: PlannedWrite[];
+  /** The old location of each moved file, by its new one. */
+  moves: Map<string, string>;
+  /** The parts that are left out, in words for the model. */
+  rejected: string[];
 }
 
 /** Reads no file's content, so that the gate can refuse a path before anything in it is seen. */
@@ -52,27 +54,41 @@ export function changeOf({ edit, source, destination }: LocatedEdit, diff: strin
   return { path: source.path, kind, diff };
 }
 
-export function planEdits(edits: LocatedEdit[]): Plan {
-  const writes = new Map<string, Write>();
+/** `leftOut` names parts by their place in `changes`: "2" is the third file, and "2.0" its first hunk. */
+export function planEdits(
+  edits: LocatedEdit[],
+  read: (location: string) => FileState,
+  leftOut = new Set<string>(),
+): Plan {
+  const writes = new Map<string, PlannedWrite>();
   /** Later edits of a file see the earlier ones. */
-  const open = (target: Target): Write => {
+  const open = (target: Target): PlannedWrite => {
     let write = writes.get(target.location);
     if (!write) {
-      const before = readState(target.location);
+      const before = read(target.location);
       write = { ...target, before, after: before };
       writes.set(target.location, write);
     }
     return write;
   };
 
-  const changes = edits.map((located) => {
-    try {
-      return changeOf(located, planEdit(located, open));
-    } catch (error) {
-      throw new PatchError(`${located.edit.path}: ${messageOf(error)}`);
+  const plan: Plan = { changes: [], writes: [], moves: new Map(), rejected: [] };
+  for (const [index, located] of edits.entries()) {
+    const { edit, source, destination } = located;
+    if (leftOut.has(`${index}`)) {
+      plan.rejected.push(`${edit.path}: the whole ${destination ? 'move' : edit.type}`);
+      continue;
     }
-  });
-  return { changes, writes: [...writes.values()].filter(({ before, after }) => !sameState(before, after)) };
+    try {
+      const { diff, rejected = [] } = planEdit(located, open, (hunk) => leftOut.has(`${index}.${hunk}`));
+      if (diff || destination || rejected.length === 0) plan.changes.push(changeOf(located, diff));
+      plan.rejected.push(...rejected.map((hunk) => `${edit.path}:\n${hunk}`));
+      if (destination) plan.moves.set(destination.location, plan.moves.get(source.location) ?? source.location);
+    } catch (error) {
+      throw new PatchError(`${edit.path}: ${messageOf(error)}`);
+    }
+  }
+  return { ...plan, writes: [...writes.values()].filter(({ before, after }) => !sameState(before, after)) };
 }
 
 export const proposedFiles = ({ writes }: Plan): ProposedFile[] =>
@@ -82,34 +98,38 @@ export const proposedFiles = ({ writes }: Plan): ProposedFile[] =>
     after: after && shown(after.bytes),
   }));
 
-function planEdit({ edit, source, destination }: LocatedEdit, open: (target: Target) => Write): string {
+function planEdit(
+  { edit, source, destination }: LocatedEdit,
+  open: (target: Target) => PlannedWrite,
+  isLeftOut: (hunk: number) => boolean,
+): { diff: string; rejected?: string[] } {
   const file = open(source);
   const current = file.after;
   if (edit.type === 'add') {
     if (current) throw new PatchError('it exists already. Update it, or delete it first in the same patch.');
     const text = edit.lines.map((line) => `${line}\n`).join('');
-    file.after = { bytes: replacement(file.before, text) };
-    return text;
+    file.after = { kind: 'file', bytes: replacement(file.before, text) };
+    return { diff: text };
   }
   if (!current) throw new PatchError('there is no such file.');
   if (edit.type === 'delete') {
     file.after = null;
-    return shown(current.bytes);
+    return { diff: shown(current.bytes) };
   }
 
-  if (current.isLink) throw new PatchError('it is a symbolic link, which a patch cannot move.');
-  const { bytes, diff } = applyHunks(current.bytes, edit.hunks);
+  if (current.kind === 'link') throw new PatchError('it is a symbolic link, which a patch cannot move.');
+  const { bytes, ...shownAs } = applyHunks(current.bytes, edit.hunks, isLeftOut);
   const result = destination ? open(destination) : file;
   if (result !== file && result.after)
     throw new PatchError(`it cannot be moved to ${edit.moveTo}, which exists already.`);
   file.after = null;
   result.after = { ...current, bytes };
-  return diff;
+  return shownAs;
 }
 
 /** A text file that is deleted and added again is being rewritten, and keeps its encoding and line endings. */
 function replacement(before: FileState, text: string): Buffer {
-  const old = before && !before.isLink ? new TextFile(before.bytes) : undefined;
+  const old = before?.kind === 'file' ? new TextFile(before.bytes) : undefined;
   const like = old && !old.isBinary ? old : new TextFile(Buffer.alloc(0));
   return like.toBytes(like.toUnits(/^[^\n]*\r\n/.test(like.text) ? text.replaceAll('\n', '\r\n') : text));
 }

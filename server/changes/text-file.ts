@@ -15,7 +15,14 @@ const byteOrderMarks: [Encoding, Buffer][] = [
  */
 export class TextFile {
   /** For matching and showing. Bytes that are not valid in the encoding read as U+FFFD. */
-  readonly text: string;
+  get text(): string {
+    this.#text ??=
+      this.#encoding === 'utf-8'
+        ? this.#body.toString()
+        : this.#swap(Buffer.from(this.#body.subarray(0, this.#body.length & ~1))).toString('utf16le');
+    return this.#text;
+  }
+  #text?: string;
   /** One character for each code unit, so nothing is lost. It has the same line breaks as `text`. */
   get units(): string {
     this.#units ??= this.#encoding === 'utf-8' ? this.#body.toString('latin1') : this.text;
@@ -30,15 +37,36 @@ export class TextFile {
     const marked = byteOrderMarks.find(([, mark]) => mark.equals(bytes.subarray(0, mark.length)));
     [this.#encoding, this.#mark] = marked ?? ['utf-8', Buffer.alloc(0)];
     this.#body = bytes.subarray(this.#mark.length);
-    if (this.#encoding === 'utf-8') {
-      this.text = this.#body.toString();
-    } else {
-      this.text = this.#swap(Buffer.from(this.#body.subarray(0, this.#body.length & ~1))).toString('utf16le');
-    }
   }
 
   get isBinary(): boolean {
-    return this.text.includes('\0') || (this.#encoding !== 'utf-8' && this.#body.length % 2 === 1);
+    return this.#encoding === 'utf-8'
+      ? this.#body.includes(0)
+      : this.#body.length % 2 === 1 || this.text.includes('\0');
+  }
+
+  /** Whether `text` holds all that the bytes do. */
+  get isValid(): boolean {
+    this.#isValid ??= this.#encoding !== 'utf-8' || isUtf8(this.#body);
+    return this.#isValid;
+  }
+  #isValid?: boolean;
+
+  get textWithMark(): string {
+    return this.#mark.length > 0 ? `\ufeff${this.text}` : this.text;
+  }
+
+  isEncodedLike(other: TextFile): boolean {
+    return this.#mark.equals(other.#mark);
+  }
+
+  fromUnits(units: string): string {
+    return this.#encoding === 'utf-8' ? Buffer.from(units, 'latin1').toString() : units;
+  }
+
+  /** Another text in this file's encoding, as an editor would save it. */
+  encode(text: string): Buffer {
+    return this.toBytes(this.#encoding === 'utf-8' ? Buffer.from(text).toString('latin1') : text);
   }
 
   /** New text in the form of `units`. */
@@ -46,15 +74,13 @@ export class TextFile {
     if (!text.isWellFormed())
       throw new PatchError('the new text has half of a surrogate pair, which cannot be written');
     if (this.#encoding !== 'utf-8' || Buffer.byteLength(text) === text.length) return text;
-    this.#validUtf8 ??= isUtf8(this.#body);
-    if (!this.#validUtf8) {
+    if (!this.isValid) {
       throw new PatchError(
         'the file is not UTF-8 and does not name its encoding, so only ASCII text can be written to it',
       );
     }
     return Buffer.from(text).toString('latin1');
   }
-  #validUtf8?: boolean;
 
   toBytes(units: string): Buffer {
     const body = this.#encoding === 'utf-8' ? Buffer.from(units, 'latin1') : this.#swap(Buffer.from(units, 'utf16le'));

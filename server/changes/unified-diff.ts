@@ -5,19 +5,29 @@ export interface Splice {
   added: string[];
 }
 
-export const contextLines = 3;
+const contextLines = 3;
+
+/** The splices of each hunk: those whose contexts would touch. */
+export function byHunk(splices: Splice[]): Splice[][] {
+  const hunks: Splice[][] = [];
+  let end = Number.NEGATIVE_INFINITY;
+  for (const splice of splices) {
+    if (splice.at - end > 2 * contextLines) hunks.push([]);
+    hunks.at(-1)?.push(splice);
+    end = splice.at + splice.removed;
+  }
+  return hunks;
+}
 
 /** The hunks for splices that are in order. No search is needed, so the cost follows the size of the change. */
-export function unifiedHunks(old: string[], splices: Splice[]): string {
+export function unifiedHunks(old: string[], splices: Splice[], ended = (line: string) => `${line}\n`): string {
   let [diff, growth] = ['', 0];
-  const signed = (sign: string, lines: string[]) => lines.map((line) => `${sign}${line}\n`).join('');
+  const signed = (sign: string, lines: string[]) => lines.map((line) => sign + ended(line)).join('');
   const span = (before: number, count: number) => `${count === 0 ? before : before + 1},${count}`;
-  for (let index = 0; index < splices.length; ) {
-    const start = Math.max(0, (splices[index] as Splice).at - contextLines);
+  for (const hunk of byHunk(splices)) {
+    const start = Math.max(0, (hunk[0] as Splice).at - contextLines);
     let [next, body, grown] = [start, '', 0];
-    // A splice joins the hunk if their contexts would touch.
-    for (let splice = splices[index]; splice && splice.at - next <= 2 * contextLines; splice = splices[++index]) {
-      const { at, removed, added } = splice;
+    for (const { at, removed, added } of hunk) {
       body += signed(' ', old.slice(next, at)) + signed('-', old.slice(at, at + removed)) + signed('+', added);
       next = at + removed;
       grown += added.length - removed;

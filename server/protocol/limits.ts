@@ -18,8 +18,20 @@ export const limits = {
   execOutputBytes: 1024 * 1024,
   mostExecOutputBytes: 16 * 1024 * 1024,
   patchChars: 8 * 1024 * 1024,
-  /** A file that a tool reads or edits. */
+  /** A file that a tool reads or edits, or whose change can be undone. */
   fileBytes: 16 * 1024 * 1024,
+  /** The copy of one workspace, from which the bytes before a command are known. */
+  snapshotEntries: 500_000,
+  snapshotBytes: 1024 * 1024 * 1024,
+  snapshotDays: 14,
+  /** The editor needs the system's watches too. */
+  watchedIgnoredDirectories: 2000,
+  /** The contents that undo needs, for all threads together. */
+  ledgerBytes: 1024 * 1024 * 1024,
+  ledgerDays: 30,
+  turnDiffChars: 8 * 1024 * 1024,
+  /** A list of changed files. Actions on all files are not limited. */
+  listedFiles: 2000,
   /** All AGENTS.md files together, unless `project_doc_max_bytes` says otherwise. */
   instructionBytes: 32 * 1024,
   skillBytes: 256 * 1024,

@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import { maybeText, request, text } from './define';
 import { serverNotifications } from './notifications';
 import { accountRequests } from './requests/account';
+import { changeRequests } from './requests/changes';
 import { configRequests } from './requests/config';
 import { extensionRequests } from './requests/extensions';
 import { threadRequests } from './requests/threads';
@@ -24,6 +25,7 @@ export const clientRequests = {
   ),
   ...threadRequests,
   ...turnRequests,
+  ...changeRequests,
   ...configRequests,
   ...accountRequests,
   ...extensionRequests,
@@ -45,6 +47,8 @@ export type Notification<M extends NotificationMethod = NotificationMethod> = {
 }[M];
 
 export type ServerMethod = keyof typeof serverRequests;
+/** The requests for which a turn waits. */
+export type TurnMethod = Exclude<ServerMethod, `reins/buffer/${string}`>;
 export type ServerRequest<M extends ServerMethod = ServerMethod> = {
   [K in M]: { method: K; params: z.output<(typeof serverRequests)[K]['params']> };
 }[M];

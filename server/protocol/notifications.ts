@@ -17,7 +17,7 @@ export const serverNotifications = {
   'thread/unarchived': notification('It was brought back.', thread),
   'thread/deleted': notification('It was erased.', thread),
   'thread/closed': notification('It was unloaded for being idle.', thread),
-  'thread/reverted': notification('Turns were dropped: take a new snapshot.', thread),
+  'thread/reverted': notification('Turns were dropped or brought back: take a new snapshot.', thread),
   'reins/thread/outdated': notification('Another process has written to the thread: take a new snapshot.', thread),
   'thread/tokenUsage/updated': notification('The tokens of the latest request, and of the whole thread.', () => ({
     ...inTurn,
@@ -33,10 +33,14 @@ export const serverNotifications = {
     explanation: textOrNull,
     plan: z.array(z.object({ step: text, status: z.enum(['pending', 'inProgress', 'completed']) })),
   })),
-  'turn/diff/updated': notification("The net effect of the turn's edits so far, as a git diff.", () => ({
-    ...inTurn,
-    diff: text,
-  })),
+  'turn/diff/updated': notification(
+    "The net effect of the turn's patches, commands and tools so far, as a git diff.",
+    () => ({
+      ...inTurn,
+      diff: text,
+    }),
+  ),
+  'reins/changes/updated': notification('Files were changed, kept, undone or redone: list the changes again.', thread),
   'item/started': notification('An item began.', () => ({ ...inTurn, item: Item, startedAtMs: z.number() })),
   'item/completed': notification('Its final state, which replaces all its deltas.', () => ({
     ...inTurn,

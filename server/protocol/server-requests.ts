@@ -19,9 +19,9 @@ export const serverRequests = {
     () => ({ decision: Decision }),
   ),
   'item/fileChange/requestApproval': request(
-    'Asks whether to apply the changes of a `fileChange` item.',
+    'Asks whether to apply the changes of a `fileChange` item. `reins/rejected` leaves parts out: "2" is its third change, and "2.0" the first hunk of that.',
     approval,
-    () => ({ decision: Decision }),
+    () => ({ decision: Decision, 'reins/rejected': z.nullish(z.array(text)) }),
   ),
   'item/tool/requestUserInput': request(
     "Asks the user the model's questions.",
@@ -56,5 +56,21 @@ export const serverRequests = {
       elicitationId: z.optional(text),
     }),
     () => ({ action: z.enum(['accept', 'decline', 'cancel']), content: z.nullish(jsonObject) }),
+  ),
+  'reins/buffer/read': request(
+    'Asks for the unsaved text of a file. `diskHash` is the SHA-256 of the last version on the disk whose changes that text has.',
+    () => ({ path: text }),
+    () => ({ buffer: z.nullable(z.object({ text, version: z.number(), diskHash: textOrNull })) }),
+  ),
+  'reins/buffer/edit': request(
+    'Asks to replace lines, counted from 0, in that text if it is still at `version`. The file on the disk has just got the same change.',
+    () => ({
+      path: text,
+      version: z.number(),
+      edits: z.array(z.object({ startLine: z.number(), endLine: z.number(), text })),
+      oldDiskHash: text,
+      diskHash: text,
+    }),
+    () => ({ applied: z.boolean() }),
   ),
 };

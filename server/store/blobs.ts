@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Database } from './database';
+import { asBuffer, type Database } from './database';
 
 /** Shorter data is not worth a row of its own. */
 const shortest = 4096;
@@ -58,7 +58,7 @@ export class Blobs {
 
   #restore({ $blob, prefix }: Reference): string | undefined {
     const bytes = this.#bytes($blob);
-    return bytes && prefix + Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
+    return bytes && prefix + asBuffer(bytes).toString('base64');
   }
 
   #bytes(hash: string): Uint8Array | undefined {

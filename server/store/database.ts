@@ -12,6 +12,8 @@ export function connect(path: string): DatabaseSync {
   return new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path);
 }
 
+export const asBuffer = (blob: Uint8Array) => Buffer.from(blob.buffer, blob.byteOffset, blob.length);
+
 const SQLITE_BUSY = 5;
 export const isBusy = (error: unknown) => (((error as { errcode?: number }).errcode ?? 0) & 0xff) === SQLITE_BUSY;
 

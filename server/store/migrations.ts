@@ -64,4 +64,51 @@ export const migrations = [
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX blob_uses_by_hash ON blob_uses (hash);
   `,
+  `
+  -- The change ledger.
+  CREATE TABLE changes (
+    thread_id TEXT NOT NULL REFERENCES threads ON DELETE CASCADE,
+    seq       INTEGER NOT NULL,
+    path      TEXT NOT NULL,
+    kind      TEXT NOT NULL,
+    turn_id   TEXT,
+    saved_ms  INTEGER NOT NULL,
+    json      TEXT NOT NULL,
+    PRIMARY KEY (thread_id, seq)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX changes_by_path ON changes (thread_id, path);
+  CREATE INDEX changes_by_turn ON changes (thread_id, turn_id);
+  CREATE INDEX changes_by_time ON changes (saved_ms);
+
+  -- The bytes stand apart, so that marking a use does not write them again.
+  CREATE TABLE contents (
+    key     INTEGER PRIMARY KEY,
+    hash    TEXT NOT NULL UNIQUE,
+    size    INTEGER NOT NULL,
+    used_ms INTEGER NOT NULL
+  ) STRICT;
+  CREATE TABLE content_bytes (key INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE, bytes BLOB NOT NULL) STRICT;
+
+  CREATE TABLE undos (
+    id            INTEGER PRIMARY KEY AUTOINCREMENT,
+    thread_id     TEXT NOT NULL REFERENCES threads ON DELETE CASCADE,
+    file_count    INTEGER NOT NULL,
+    message_count INTEGER NOT NULL DEFAULT 0,
+    stub_turn_key INTEGER,
+    is_recent     INTEGER NOT NULL DEFAULT 1
+  ) STRICT;
+  CREATE INDEX undos_by_thread ON undos (thread_id);
+
+  CREATE TABLE actions (
+    key        INTEGER PRIMARY KEY,
+    thread_id  TEXT NOT NULL,
+    turn_id    TEXT NOT NULL,
+    holder     TEXT NOT NULL,
+    snapshot   TEXT NOT NULL,
+    root       TEXT NOT NULL,
+    label      TEXT NOT NULL,
+    started_ms INTEGER NOT NULL,
+    seen_ms    INTEGER NOT NULL
+  ) STRICT;
+  `,
 ];

@@ -36,6 +36,10 @@ export class Presence {
     return { id: this.#id, pid: process.pid, client };
   }
 
+  isLive(id: string): boolean {
+    return id === this.#id || this.isAnotherLiveProcess({ id });
+  }
+
   isAnotherLiveProcess({ id }: Pick<Holder, 'id'>): boolean {
     if (id === this.#id || !existsSync(join(this.#directory, id))) return false;
     const probe = connect(join(this.#directory, id));

@@ -1,9 +1,13 @@
 import type { HistoryItem } from '../model/history';
 import type { Item } from '../protocol/items';
+import { ActionTable } from './action-table';
 import { Blobs } from './blobs';
+import { ChangeTable } from './change-table';
+import { ContentTable } from './content-table';
 import { Database } from './database';
 import type { TurnRecord } from './records';
 import { ThreadTable } from './thread-table';
+import { UndoTable } from './undo-table';
 
 /** Rows in the order of their keys, from `start` on. */
 export interface Range {
@@ -36,6 +40,10 @@ const bounds = ({ start, descending, limit = -1 }: Range) => ({
 /** Threads, their turns, and each turn's items and model history. Write inside `transaction`. */
 export class Store {
   readonly threads: ThreadTable;
+  readonly changes: ChangeTable;
+  readonly contents: ContentTable;
+  readonly undos: UndoTable;
+  readonly actions: ActionTable;
   readonly #db: Database;
   readonly #blobs: Blobs;
 
@@ -43,6 +51,10 @@ export class Store {
     this.#db = new Database(path);
     this.#blobs = new Blobs(this.#db);
     this.threads = new ThreadTable(this.#db);
+    this.changes = new ChangeTable(this.#db);
+    this.contents = new ContentTable(this.#db);
+    this.undos = new UndoTable(this.#db);
+    this.actions = new ActionTable(this.#db);
   }
 
   transaction<T>(work: () => T): T {
@@ -55,8 +67,15 @@ export class Store {
   }
 
   deleteThread(id: string): void {
+    this.undos.moveOn(id);
     this.#db.sql('DELETE FROM threads WHERE id = ?').run(id);
     this.#blobs.dropUnused();
+    this.contents.dropUnused();
+  }
+
+  /** Call it when the chat goes another way than the turns that were rewound. */
+  dropRewound(threadId: string): void {
+    if (this.undos.moveOn(threadId)) this.#blobs.dropUnused();
   }
 
   /** Deleted text lingers in the write-ahead log until that is emptied. */
@@ -87,17 +106,27 @@ export class Store {
       .run(status, stringify(error), completedMs, stringify(holder), key);
   }
 
-  /** Copies a turn, with all that belongs to it, from this store or another. */
-  copyTurn(from: Store, turn: TurnRecord, threadId: string): void {
+  /** Copies a turn from this store or another, whole or its first so many items and history entries. Returns the new key. */
+  copyTurn(from: Store, turn: TurnRecord, threadId: string, counts?: { items: number; history: number }): number {
     const { key } = this.addTurn(threadId, turn);
     for (const table of ['items', 'history'] as const) {
       const insert = this.#db.sql(`INSERT INTO ${table} (turn_key, json) VALUES (?, ?)`);
-      for (const json of from.#entries(table, turn.key)) insert.run(key, json);
+      for (const json of from.#entries(table, turn.key).slice(0, counts?.[table])) insert.run(key, json);
     }
     this.#blobs.copy(from.#blobs, turn.key, key);
+    return key;
+  }
+
+  /** Copies a thread's ledger up to the first of the turns that are left out. */
+  copyLedger(from: Store, fromThreadId: string, threadId: string, leftOutTurns: string[]): void {
+    for (const hash of this.changes.copy(from.changes, fromThreadId, threadId, leftOutTurns)) {
+      const bytes = from.contents.get(hash);
+      if (bytes) this.contents.put(hash, bytes);
+    }
   }
 
   deleteTurnsFrom(threadId: string, key: number): void {
+    this.undos.moveOn(threadId);
     this.#db.sql('DELETE FROM turns WHERE thread_id = ? AND key >= ?').run(threadId, key);
     this.#blobs.dropUnused();
   }
@@ -150,19 +179,32 @@ export class Store {
       );
   }
 
+  userMessages(threadId: string): { id: string; turnKey: number; startedAtMs: number }[] {
+    return this.#db
+      .sql(
+        `SELECT json ->> 'id' AS id, turn_key AS turnKey, json ->> 'startedAtMs' AS startedAtMs
+         FROM turns JOIN items ON turn_key = turns.key
+         WHERE thread_id = ? AND json LIKE '{"type":"userMessage"%' ORDER BY turns.key, items.key`,
+      )
+      .all(threadId) as never;
+  }
+
   addHistory(turnKey: number, entries: readonly HistoryItem[]): void {
     for (const entry of entries) this.#insert('history', turnKey, entry);
   }
 
-  /** The thread's history, from the given turn on. */
-  history(threadId: string, fromTurnKey = 0): HistoryItem[] {
+  history(threadId: string): HistoryItem[] {
     return this.#db
       .sql(
         `SELECT json FROM turns JOIN history ON turn_key = turns.key
-         WHERE thread_id = ? AND turns.key >= ? ORDER BY turns.key, history.key`,
+         WHERE thread_id = ? ORDER BY turns.key, history.key`,
       )
-      .all(threadId, fromTurnKey)
+      .all(threadId)
       .map((row) => this.#blobs.parse(row.json as string));
+  }
+
+  historyOfTurn(turnKey: number): HistoryItem[] {
+    return this.#entries('history', turnKey).map((json) => this.#blobs.parse<HistoryItem>(json));
   }
 
   queueInput(turnKey: number, entry: HistoryItem): void {

@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
 import type { ProposedFile } from '../protocol/items';
-import { type Notification, type ServerRequest, serverRequests } from '../protocol/methods';
+import { type Notification, type ServerRequest, serverRequests, type TurnMethod } from '../protocol/methods';
 import type { RequestId } from '../protocol/peer';
 import type { Subscriber } from './subscriber';
 
 interface Waiting {
-  request: ServerRequest;
-  files: (() => ProposedFile[]) | undefined;
+  request: ServerRequest<TurnMethod>;
+  files: ((rejected: string[]) => ProposedFile[]) | undefined;
   sentTo: Map<Subscriber, RequestId>;
   settle(answer: unknown): void;
 }
@@ -37,10 +37,10 @@ export class Audience {
     return [...new Set([...this.#waiting].flatMap(({ request }) => flags[request.method] ?? []))];
   }
 
-  proposedFiles(itemId: string): ProposedFile[] | undefined {
+  proposedFiles(itemId: string, rejected: string[]): ProposedFile[] | undefined {
     return [...this.#waiting]
       .find(({ request: { params } }) => 'itemId' in params && params.itemId === itemId)
-      ?.files?.();
+      ?.files?.(rejected);
   }
 
   join(subscriber: Subscriber): void {
@@ -72,7 +72,7 @@ export class Audience {
   }
 
   /** The first answer wins. An error, a malformed answer and the signal all give nothing. */
-  async ask(request: ServerRequest, files: Waiting['files'], signal: AbortSignal): Promise<unknown> {
+  async ask(request: ServerRequest<TurnMethod>, files: Waiting['files'], signal: AbortSignal): Promise<unknown> {
     if (signal.aborted) return undefined;
     const { promise, resolve } = Promise.withResolvers<unknown>();
     const announce = () => flags[request.method] && this.onWaitingChanged();

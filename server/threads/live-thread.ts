@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextEvent } from 'node:timers/promises';
 import type * as jobs from '../agent/jobs';
+import { userMessage } from '../model/history';
 import { invalidRequest } from '../protocol/errors';
 import type { Thread, ThreadStatus, Turn } from '../protocol/threads';
 import type { ThreadSettings } from '../store/records';
 import { CommandSessions } from '../tools/command-sessions';
+import { untilAborted } from '../until-aborted';
 import { Audience } from './audience';
 import type { Input } from './input';
 import { RunningTurn } from './running-turn';
@@ -97,7 +99,7 @@ export class LiveThread {
 
   configure(overrides: Overrides): void {
     if (Object.values(overrides).every((value) => value == null)) return;
-    this.#write(() =>
+    this.write(() =>
       this.stored.update({ settings: overrideSettings(this.settings, overrides, this.services.config) }),
     );
   }
@@ -112,7 +114,7 @@ export class LiveThread {
     const steered = this.#running?.turn;
     if (expectedTurnId !== undefined && expectedTurnId !== steered?.recorder.stored.id)
       throw invalidRequest(`No active turn with id ${expectedTurnId}`);
-    const { turn, announceInput } = this.#write(() => {
+    const { turn, announceInput } = this.write(() => {
       const settings = overrideSettings(this.settings, overrides, this.services.config);
       this.stored.update({ settings, preview: this.stored.record.preview || input.preview, updatedMs: Date.now() });
       const turn = steered ?? this.#addTurn(subscriber, outputSchema);
@@ -127,8 +129,8 @@ export class LiveThread {
 
   /** Starts a turn that answers no message. A message that comes during it is answered at its end. */
   begin(job: Job, preview: string, subscriber: Subscriber): Turn {
-    this.#requireIdle();
-    const turn = this.#write(() => {
+    this.requireIdle();
+    const turn = this.write(() => {
       this.stored.update({ preview: this.stored.record.preview || preview, updatedMs: Date.now() });
       return this.#addTurn(subscriber, undefined);
     });
@@ -154,31 +156,56 @@ export class LiveThread {
       return turn;
     };
     find();
-    await this.#stop();
-    this.#requireIdle();
-    this.#write(() => this.stored.dropTurnsFrom(find().key));
+    await this.stop();
+    this.requireIdle();
+    this.write(() => this.stored.dropTurnsFrom(find().key));
+    this.announceReverted();
+  }
+
+  announceReverted(): void {
     this.audience.notify({ method: 'thread/reverted', params: { threadId: this.id } });
+  }
+
+  announceChanges(): void {
+    this.audience.notify({ method: 'reins/changes/updated', params: { threadId: this.id } });
+  }
+
+  /** Adds to what the model reads with its next request. Call it inside `write`. */
+  tellModel(text: string | undefined): void {
+    const last = text && this.stored.store.lastTurn(this.id);
+    if (!last) return;
+    if (this.#running) this.#running.turn.recorder.queueNote(userMessage(text));
+    else this.stored.extendHistory(last.key, [userMessage(text)]);
+    this.stored.update({});
+  }
+
+  /** Puts right what a dead process left of a patch or a command. */
+  async recoverChanges(): Promise<void> {
+    await this.services.journal.recover();
+    if (!this.stored.record.ephemeral) await this.services.workspaces.recover(this.id);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#stop();
+    await this.stop();
     this.#shared.close();
   }
 
-  async #stop(): Promise<void> {
+  /** Ends the running turn and all of the thread's commands. */
+  async stop(): Promise<void> {
     this.#running?.turn.interrupt();
     await this.#running?.ended;
     await this.sessions.stop();
   }
 
-  #requireIdle(): void {
+  requireIdle(): void {
     if (this.#running) throw invalidRequest('A turn is running. Wait for it to end, or stop it.');
   }
 
   #addTurn({ name }: Subscriber, outputSchema: object | undefined): RunningTurn {
     const { stored: thread, audience, services } = this;
     const holder = services.presence.holder(name);
+    thread.store.dropRewound(this.id);
     const record = thread.store.addTurn(this.id, {
       id: randomUUID(),
       status: 'inProgress',
@@ -205,13 +232,18 @@ export class LiveThread {
       // The acknowledgement goes out first.
       await nextEvent();
       const agent = await import('../agent/jobs');
+      await untilAborted(this.recoverChanges().catch(console.error), turn.signal);
       await job?.(agent, turn);
-      // Input can also arrive between the loop's last look and this line.
-      while (turn.hasInput) await agent.runAgent(turn);
+      // Input can also arrive after the loop's last look.
+      do {
+        if (turn.hasInput) await agent.runAgent(turn);
+        await turn.changes.end();
+      } while (turn.hasInput);
     } catch (error) {
       failure = { error };
     }
     if (turn.signal.aborted) await this.sessions.stop();
+    if (failure) await turn.changes.end();
     this.sessions.release();
     const ended = turn.end(failure);
     this.#running = undefined;
@@ -222,7 +254,7 @@ export class LiveThread {
   }
 
   /** A transaction in which this process is the thread's only writer. */
-  #write<T>(work: () => T): T {
+  write<T>(work: () => T): T {
     if (this.#closed) throw invalidRequest(`The thread is being closed: ${this.id}`);
     return this.#running ? this.stored.write(work) : this.#shared.write(work);
   }

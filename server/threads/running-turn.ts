@@ -1,13 +1,13 @@
 import type { AgentTurn, Aside } from '../agent/turn';
-import { TurnDiff } from '../changes/turn-diff';
 import { projectDirectories } from '../config/project';
 import type { Config, Rules } from '../config/schema';
 import { valueAt, withValue } from '../config/tables';
+import { TurnChanges } from '../ledger/turn-changes';
 import { extendVisible } from '../model/compacted';
 import { charsPerToken, type HistoryItem, partsOf, textOf } from '../model/history';
 import { messageOf } from '../protocol/errors';
 import type { Item } from '../protocol/items';
-import type { Notification, ServerRequest } from '../protocol/methods';
+import type { Notification, ServerRequest, TurnMethod } from '../protocol/methods';
 import type { TokenCounts, Turn } from '../protocol/threads';
 import { noTokens, type ThreadRecord, type TurnRecord } from '../store/records';
 import type { CommandSessions } from '../tools/command-sessions';
@@ -28,7 +28,7 @@ const interrupted = new Error('The turn was interrupted.');
 /** What the agent and its tools see of a running turn. */
 export class RunningTurn implements AgentTurn {
   readonly recorder: TurnRecorder;
-  readonly diff = new TurnDiff();
+  readonly changes: TurnChanges;
   /** The latest plan and diff, for a client that joins late. */
   readonly state = new Map<string, Notification>();
   inputWaits = false;
@@ -44,6 +44,8 @@ export class RunningTurn implements AgentTurn {
   ) {
     this.recorder = new TurnRecorder(owner.thread, owner.audience, stored, (error) => this.#abort.abort(error));
     this.#config = owner.services.config.read(this.settings);
+    const place = { ...this.recorder.place, store: owner.thread.store, turnStartedMs: stored.startedMs };
+    this.changes = new TurnChanges(owner.services, place, this);
   }
 
   get threadId() {
@@ -98,7 +100,7 @@ export class RunningTurn implements AgentTurn {
   takeInput(preamble: HistoryItem[]): void {
     this.#reloadConfig();
     if (this.#aside) extendVisible(this.#aside.history, preamble);
-    else if (this.inputWaits || preamble.length > 0) this.recorder.takeInput(preamble);
+    else if (this.inputWaits || this.recorder.hasNotes || preamble.length > 0) this.recorder.takeInput(preamble);
     this.inputWaits &&= this.#aside !== undefined;
   }
 
@@ -110,14 +112,17 @@ export class RunningTurn implements AgentTurn {
     this.recorder.record(item, this.#aside ? [] : history);
     if (this.#aside) extendVisible(this.#aside.history, history);
     if (history.some(({ type }) => type === 'compaction')) this.#noteCompaction();
-    if (item?.type === 'fileChange' && item.status === 'completed')
-      this.#publish('turn/diff/updated', { diff: this.diff.text });
+  }
+
+  announceChanges(diff: string): void {
+    this.#publish('turn/diff/updated', { diff });
+    this.recorder.notify({ method: 'reins/changes/updated', params: { threadId: this.threadId } });
   }
 
   readonly notify: AgentTurn['notify'] = (method, params) => this.#publish(method, params);
 
   readonly ask: AgentTurn['ask'] = (method, params, { files, signal } = {}) => {
-    const request = { method, params: { ...this.recorder.place, ...params } } as unknown as ServerRequest;
+    const request = { method, params: { ...this.recorder.place, ...params } } as unknown as ServerRequest<TurnMethod>;
     return this.owner.audience.ask(
       request,
       files,

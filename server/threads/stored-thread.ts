@@ -84,8 +84,13 @@ export class StoredThread {
 
   /** Call it inside `write`. */
   dropTurnsFrom(key: number): void {
-    const { id, usage, preview } = this.record;
-    this.store.deleteTurnsFrom(id, key);
+    this.store.deleteTurnsFrom(this.record.id, key);
+    this.noteTurnsChanged();
+  }
+
+  /** Call it inside `write`, after turns have left the thread or come back. */
+  noteTurnsChanged(preview = this.record.preview): void {
+    const { id, usage } = this.record;
     this.forgetHistory();
     this.update({
       usage: { total: usage.total },

@@ -1,12 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import { version } from '../installation';
 import { invalidRequest } from '../protocol/errors';
 import type { Notification } from '../protocol/methods';
 import type { Thread } from '../protocol/threads';
-import { inMemory } from '../store/database';
 import { noTokens, type ThreadRecord, type ThreadSettings } from '../store/records';
-import { Store } from '../store/store';
+import type { Store } from '../store/store';
 import type { ThreadQuery } from '../store/thread-table';
 import { LiveThread } from './live-thread';
 import type { Services } from './services';
@@ -21,10 +19,8 @@ const defaultUnloadSeconds = 60;
 /** Creates, finds and lists threads, and owns the loaded ones. */
 export class ThreadManager {
   readonly #loaded = new Map<string, { thread: LiveThread; idle?: NodeJS.Timeout }>();
-  readonly #stores: { durable?: Store; ephemeral?: Store } = {};
 
   constructor(
-    private readonly home: string,
     private readonly services: Services,
     /** Tells every client, as their lists of threads change. */
     private readonly broadcast: (notification: Notification) => void,
@@ -51,7 +47,8 @@ export class ThreadManager {
     subscriber: Subscriber,
   ): LiveThread {
     const { store: source, record } = this.#current(id);
-    const ended = source.turns(id).filter(({ status }) => status !== 'inProgress');
+    const turns = source.turns(id);
+    const ended = turns.filter(({ status }) => status !== 'inProgress');
     const count = lastTurnId ? ended.findIndex((turn) => turn.id === lastTurnId) + 1 : ended.length;
     if (lastTurnId && count === 0) throw invalidRequest(`The thread has no ended turn with id ${lastTurnId}`);
     const settings = overrideSettings({ ...record.settings, grants: [] }, overrides, this.services.config);
@@ -60,6 +57,12 @@ export class ThreadManager {
       subscriber,
       (store, forkId) => {
         for (const turn of ended.slice(0, count)) store.copyTurn(source, turn, forkId);
+        store.copyLedger(
+          source,
+          id,
+          forkId,
+          turns.slice(count).map((turn) => turn.id),
+        );
       },
     );
   }
@@ -85,7 +88,7 @@ export class ThreadManager {
   }
 
   list(query: ThreadQuery): { record: ThreadRecord; thread: Thread }[] {
-    const records = this.#store('durable').threads.list(query);
+    const records = this.services.stores.durable.threads.list(query);
     return records.map((record) => ({
       record,
       thread: threadView(record, this.#loaded.get(record.id)?.thread.status ?? { type: 'notLoaded' }),
@@ -149,7 +152,7 @@ export class ThreadManager {
       usage: { total: noTokens },
       ...fields,
     };
-    const store = this.#store(record.ephemeral ? 'ephemeral' : 'durable');
+    const store = this.services.stores[record.ephemeral ? 'ephemeral' : 'durable'];
     store.transaction(() => {
       store.threads.add(record);
       fill(store, record.id);
@@ -161,7 +164,7 @@ export class ThreadManager {
   }
 
   #find(id: string): StoredThread {
-    const store = this.#store('durable');
+    const store = this.services.stores.durable;
     const record = store.threads.get(id);
     if (!record) throw notFound(id);
     return new StoredThread(store, this.services.presence, record);
@@ -213,11 +216,5 @@ export class ThreadManager {
     const stored = await this.#unload(thread.id);
     if (stored.record.ephemeral) stored.erase();
     this.broadcast({ method: 'thread/closed', params: { threadId: thread.id } });
-  }
-
-  /** Opened at first use, so that the handshake is quick and a failure reaches the client as an answer. */
-  #store(kind: 'durable' | 'ephemeral'): Store {
-    this.#stores[kind] ??= new Store(kind === 'durable' ? join(this.home, 'threads.sqlite') : inMemory);
-    return this.#stores[kind];
   }
 }

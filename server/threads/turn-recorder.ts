@@ -24,6 +24,7 @@ const turnError = (error: unknown): TurnError => ({
 /** Writes a turn down as it runs: each step is saved first, and announced after. */
 export class TurnRecorder {
   readonly place: { threadId: string; turnId: string };
+  hasNotes = false;
   readonly #open: OpenItems;
   #lastAnswer: Item | undefined;
 
@@ -63,9 +64,16 @@ export class TurnRecorder {
     };
   }
 
+  /** For the model alone. Call it inside a transaction. */
+  queueNote(note: HistoryItem): void {
+    this.thread.store.queueInput(this.stored.key, note);
+    this.hasNotes = true;
+  }
+
   takeInput(preamble: HistoryItem[]): void {
     const { key } = this.stored;
     this.thread.write(() => this.thread.extendHistory(key, [...preamble, ...this.thread.store.takeQueuedInput(key)]));
+    this.hasNotes = false;
   }
 
   start(fields: NewItem): Item {
@@ -121,6 +129,7 @@ export class TurnRecorder {
     this.#open.close();
     try {
       this.thread.write(() => {
+        if (!unfinished && this.hasNotes) this.takeInput([]);
         if (unfinished) saveUnfinishedTurn(this.thread.store, turn, items);
         else this.thread.store.updateTurn(turn);
         this.thread.update({ updatedMs: completedMs });

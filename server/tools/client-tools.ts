@@ -23,7 +23,9 @@ function clientTool({ name: tool, description, inputSchema }: Definition, namesp
         success: null,
         durationMs: null,
       });
-      const answer = await context.ask('item/tool/call', { callId: item.id, ...call });
+      const answer = await context.changes.during(JSON.stringify(args), () =>
+        context.ask('item/tool/call', { callId: item.id, ...call }),
+      );
       const { contentItems, success } = answer ?? {
         success: false,
         contentItems: [{ type: 'inputText' as const, text: 'The client gave no result.' }],

@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream';
 import { plainOutput } from '../client/display';
+import type { Observation } from '../ledger/turn-changes';
 import { messageOf } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import { type Launch, runProcess } from '../sandbox/process';
@@ -27,6 +28,7 @@ interface View {
   item: CommandItem;
   live: LiveOutput;
   started: number;
+  observation: Observation | undefined;
 }
 
 /** A running command. It can outlive a tool call, and a turn; each turn that attends to it shows it in an item of its own. */
@@ -75,10 +77,10 @@ export class CommandSession {
     return this.#view?.item.id;
   }
 
-  show(context: ToolContext, item: CommandItem): void {
+  show(context: ToolContext, item: CommandItem, observation?: Observation): void {
     const live = new LiveOutput((text) => context.stream(item.id, 'item/commandExecution/outputDelta', text));
     this.shownTo = context;
-    this.#view = { context, item, live, started: performance.now() };
+    this.#view = { context, item, live, started: performance.now(), observation };
     if (!this.#unread.isEmpty) live.push(this.#unread.bytes());
   }
 
@@ -107,6 +109,9 @@ export class CommandSession {
     await (this.options.profile ? wait() : ProtectedPathWatch.during(wait));
     clearTimeout(timer);
     context.signal.removeEventListener('abort', stop);
+    const observation = this.#view?.observation;
+    if (this.exitCode === undefined) await observation?.look();
+    if (this.exitCode !== undefined) await observation?.end();
     this.#attended = false;
 
     const item = this.exitCode === undefined ? undefined : this.#closeView();
@@ -135,6 +140,7 @@ export class CommandSession {
     this.exitCode = exitCode;
     this.#watch?.end();
     if (note) this.#notes.push(note);
+    void this.#view?.observation?.end();
     if (!this.#attended) this.release();
   }
 

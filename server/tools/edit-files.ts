@@ -1,13 +1,16 @@
 // What the editing tools share: plan, ask, write.
-import { commitWrites } from '../changes/commit';
+import { type FileState, readState } from '../changes/file-state';
 import type { FileEdit } from '../changes/patch-format';
 import { changeOf, type LocatedEdit, locateEdits, type Plan, planEdits, proposedFiles } from '../changes/plan';
+import { visibleState } from '../ledger/write-files';
+import { clip } from '../model/history';
 import { judgeEdit, type Verdict } from '../policy/policy';
 import type { FileChange } from '../protocol/items';
+import { limits } from '../protocol/limits';
 import { entryAt, realLocation } from '../sandbox/paths';
 import { protectedPaths } from '../sandbox/profile';
 import { ProtectedPathWatch } from '../sandbox/take-back';
-import { passGate, permissionsOf, refuseIfDenied, unsuccessful } from './gate';
+import { declinedByUser, passGate, permissionsOf, refuseIfDenied, unsuccessful } from './gate';
 import type { ToolContext, ToolResult } from './tool';
 
 export async function applyEdits(fileEdits: FileEdit[], cwd: string, context: ToolContext): Promise<ToolResult> {
@@ -18,17 +21,24 @@ export async function applyEdits(fileEdits: FileEdit[], cwd: string, context: To
   try {
     // Before planning, which reads the files.
     refuseIfDenied(verdict);
-    const plan = planEdits(edits);
-    item = start(plan.changes);
-    if (plan.writes.length === 0) throw new Error('It changes nothing.');
+    const { whole, withoutParts } = await planOnVisible(edits, context);
+    item = start(whole.changes);
+    if (whole.writes.length === 0) throw new Error('It changes nothing.');
+    let plan = whole;
     await passGate(context, verdict, {
       itemId: item.id,
-      files: () => proposedFiles(plan),
-      subjects: plan.writes.map(({ location }) => `edit ${location}`),
+      files: (rejected) => proposedFiles(withoutParts(rejected)),
+      reject(rejected) {
+        plan = withoutParts(rejected);
+        if (plan.writes.length === 0) throw declinedByUser();
+      },
+      subjects: whole.writes.map(({ location }) => `edit ${location}`),
     });
-    await ProtectedPathWatch.during(() => commitWrites(plan.writes));
-    context.diff.add(plan.writes, context.settings.cwd);
-    return { item: { ...item, status: 'completed' }, output: summary(plan) };
+    await ProtectedPathWatch.during(() => context.changes.write(plan.writes, plan.moves));
+    const note = plan.rejected.length > 0 && {
+      'reins/note': `without ${count(plan.rejected.length)} that you left out.`,
+    };
+    return { item: { ...item, changes: plan.changes, status: 'completed', ...note }, output: summary(plan, context) };
   } catch (error) {
     const { ending, output } = unsuccessful(error);
     item ??= start(edits.map((edit) => changeOf(edit, '')));
@@ -36,6 +46,35 @@ export async function applyEdits(fileEdits: FileEdit[], cwd: string, context: To
       item: { ...item, ...ending },
       output: ending.status === 'failed' ? `The edit was not applied. ${output}` : output,
     };
+  }
+}
+
+/** The model may have read a file with its unsaved changes, or through the shell without them. */
+async function planOnVisible(edits: LocatedEdit[], { changes: { files } }: ToolContext) {
+  const unsaved = new Map<string, FileState>();
+  for (const { edit, source, destination } of edits) {
+    if (!files.buffers.has(source.location) || edit.type === 'add') continue;
+    const isRewritten = edits.some((other) => other.edit.type === 'add' && other.source.location === source.location);
+    if (destination || (edit.type === 'delete' && !isRewritten))
+      throw new Error(`${edit.path} has unsaved changes in the editor, so it cannot be moved or deleted.`);
+    // To write it anew from what the disk has would drop them.
+    if (edit.type === 'update') unsaved.set(source.location, await visibleState(files, source.location));
+  }
+  const planOn = (states: Map<string, FileState>) => {
+    // Every part is planned on the bytes that the user was shown.
+    const read = (location: string) => {
+      if (!states.has(location)) states.set(location, readState(location));
+      return states.get(location) as FileState;
+    };
+    const whole = planEdits(edits, read);
+    return { whole, withoutParts: (ids: string[]) => (ids.length > 0 ? planEdits(edits, read, new Set(ids)) : whole) };
+  };
+  const hasUnsaved = unsaved.size > 0;
+  try {
+    return planOn(unsaved);
+  } catch (error) {
+    if (!hasUnsaved) throw error;
+    return planOn(new Map());
   }
 }
 
@@ -53,5 +92,16 @@ function judge(edits: LocatedEdit[], context: ToolContext): Verdict {
   );
 }
 
-const summary = ({ writes }: Plan) =>
-  `Applied.\n${writes.map(({ path, before, after }) => `${before ? (after ? 'M' : 'D') : 'A'} ${path}`).join('\n')}`;
+const count = (parts: number) => (parts === 1 ? 'one part' : `${parts} parts`);
+
+function summary({ writes, rejected }: Plan, { changes }: ToolContext): string {
+  const lines = writes.map(({ path, location, before, after }) => {
+    const caveat = changes.files.buffers.has(location)
+      ? " (read_file shows it with the user's unsaved changes; commands do not see those)"
+      : '';
+    return `${before ? (after ? 'M' : 'D') : 'A'} ${path}${caveat}`;
+  });
+  if (rejected.length === 0) return `Applied.\n${lines.join('\n')}`;
+  const refusal = `The user rejected ${count(rejected.length)}, given below. Do not try to get the same effect another way.`;
+  return `Applied in part.\n${lines.join('\n')}\n${refusal}\n${clip(rejected.join('\n'), limits.modelOutputBytes)}`;
+}

@@ -13,7 +13,7 @@ import { findSandbox, launchUnder } from '../sandbox/sandbox';
 import { shellArguments, terminalArguments } from '../sandbox/shell';
 import { commandActions } from './command-actions';
 import { type CommandItem, withCommandItem } from './command-item';
-import { CommandSession } from './command-session';
+import { CommandSession, type SessionOptions } from './command-session';
 import { applyEdits } from './edit-files';
 import { passGate, permissionsOf } from './gate';
 import { defineTool, optional, type ToolContext, type ToolResult } from './tool';
@@ -26,6 +26,12 @@ export const waitArguments = {
   yield_time_ms: optional(z.number(), 'How long to wait for it to end. Raise it for builds and tests.'),
   max_output_tokens: optional(z.number(), 'Past this, the middle of the output is left out.'),
 };
+
+/** Nothing for a command that cannot write to the workspace. */
+export const observeCommand = (
+  { command, cwd, profile }: Pick<SessionOptions, 'command' | 'cwd' | 'profile'>,
+  context: ToolContext,
+) => (profile?.workspace.length === 0 ? undefined : context.changes.observe(command, cwd));
 
 export async function attend(
   session: CommandSession,
@@ -120,6 +126,7 @@ async function gateAndRun(
 
   const env = commandEnvironment(await inherited, config);
   const launch = await launchUnder(profile, argv, cwd);
+  const observation = await observeCommand({ command, cwd, profile }, context);
   context.signal.throwIfAborted();
   const session = new CommandSession({
     warn: (message) => context.warn(message),
@@ -131,7 +138,7 @@ async function gateAndRun(
     terminal: args.tty ?? false,
   });
   context.sessions.add(session);
-  session.show(context, item);
+  session.show(context, item, observation);
   const result = await attend(session, args, context, defaultWaitMs);
   if (profile && session.exitCode && canAsk(permissions.approvalPolicy) && sandboxSymptom.test(result.output)) {
     result.output += '\nThe sandbox may be the cause. If the task needs this, call again with require_escalated.';

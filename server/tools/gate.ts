@@ -2,7 +2,7 @@
 import type { Permissions, Verdict } from '../policy/policy';
 import { messageOf } from '../protocol/errors';
 import type { CommandAction, ProposedFile } from '../protocol/items';
-import type { Decision } from '../protocol/permissions';
+import type { Answer } from '../protocol/methods';
 import { type Profile, profileOf } from '../sandbox/profile';
 import { shellQuote } from '../sandbox/shell';
 import type { ToolContext } from './tool';
@@ -18,12 +18,15 @@ export class Declined extends Error {
   }
 }
 
+export const declinedByUser = () =>
+  new Declined('The user declined this, and nothing was done. Do not try to get the same effect another way.');
+
 export type Action = {
   itemId: string;
   /** What "allow for this thread" would cover. */
   subjects: string[];
-} & (
-  | { files(): ProposedFile[] }
+} /** `reject` is told the parts that the user has left out of what they accept. */ & (
+  | { files(rejected: string[]): ProposedFile[]; reject(rejected: string[]): void }
   | { command: string; cwd: string; commandActions?: CommandAction[]; rule?: string[] | null }
 );
 
@@ -46,7 +49,8 @@ export async function passGate(context: ToolContext, verdict: Verdict, action: A
   const grants = action.subjects.map((subject) => `${verdict.profile ? 'confined' : 'unconfined'} ${subject}`);
   if (grants.every((grant) => context.settings.grants.includes(grant))) return verdict.profile;
 
-  const decision = await askUser(context, action, verdict.reason || null);
+  const answer = await askUser(context, action, verdict.reason || null);
+  const decision = answer?.decision ?? 'decline';
   if (decision === 'cancel') context.interrupt();
   if (context.signal.aborted) {
     throw new Declined(
@@ -54,8 +58,8 @@ export async function passGate(context: ToolContext, verdict: Verdict, action: A
       'Stopped before it was approved.',
     );
   }
-  if (decision === 'decline')
-    throw new Declined('The user declined this, and nothing was done. Do not try to get the same effect another way.');
+  if (decision === 'decline') throw declinedByUser();
+  if ('reject' in action) action.reject(answer?.['reins/rejected'] ?? []);
   if (decision === 'acceptForSession') context.grant(grants);
   if (typeof decision === 'object' && 'rule' in action) {
     const { execpolicy_amendment: words, 'reins/scope': scope = 'user' } = decision.acceptWithExecpolicyAmendment;
@@ -66,9 +70,13 @@ export async function passGate(context: ToolContext, verdict: Verdict, action: A
   return verdict.profile;
 }
 
-async function askUser(context: ToolContext, action: Action, reason: string | null): Promise<Decision> {
+function askUser(
+  context: ToolContext,
+  action: Action,
+  reason: string | null,
+): Promise<Answer<'item/fileChange/requestApproval'> | undefined> {
   const common = { itemId: action.itemId, startedAtMs: Date.now(), reason };
-  const answer = await ('files' in action
+  return 'files' in action
     ? context.ask('item/fileChange/requestApproval', common, { files: action.files })
     : context.ask('item/commandExecution/requestApproval', {
         ...common,
@@ -76,8 +84,7 @@ async function askUser(context: ToolContext, action: Action, reason: string | nu
         cwd: action.cwd,
         commandActions: action.commandActions ?? [{ type: 'unknown', command: action.command }],
         proposedExecpolicyAmendment: action.rule ?? null,
-      }));
-  return answer?.decision ?? 'decline';
+      });
 }
 
 /** How an item ends, and what the model is told, when its action was declined or threw. */

@@ -53,15 +53,17 @@ function mcpTool(server: McpServer, { name: tool, description = '', inputSchema,
           command: `${server.name}.${tool} ${JSON.stringify(args)}`,
           cwd: context.settings.cwd,
         });
+        const callServer = () =>
+          server.call(tool, args, {
+            signal: context.signal,
+            progress: (message) => context.notify('item/mcpToolCall/progress', { itemId: item.id, message }),
+            elicit: (request) => elicit(server.name, request, context, ended.signal),
+          });
         const {
           content = [],
           structuredContent = null,
           isError,
-        } = await server.call(tool, args, {
-          signal: context.signal,
-          progress: (message) => context.notify('item/mcpToolCall/progress', { itemId: item.id, message }),
-          elicit: (request) => elicit(server.name, request, context, ended.signal),
-        });
+        } = await (harmless ? callServer() : context.changes.during(JSON.stringify(args), callServer));
         const pieces = content.map((block) => {
           if (block.type === 'image') return { imageUrl: `data:${block.mimeType};base64,${block.data}` };
           if (block.type === 'resource')

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, matchesGlob, relative } from 'node:path';
 import * as z from 'zod/mini';
-import { readState } from '../changes/file-state';
+import { noBytes, readState } from '../changes/file-state';
 import { linesOf } from '../changes/replace-text';
 import { TextFile } from '../changes/text-file';
 import { resolveUserPath } from '../config/home';
@@ -71,15 +71,18 @@ export const readFile = defineTool(
       name: basename(path),
       path: resolveUserPath(context.settings.cwd, path),
     } as const;
-    return reading(context, path, action, (location) =>
-      numbered(readText(location, path), Math.max(1, Math.floor(offset)), Math.max(1, limit)),
+    return reading(context, path, action, async (location) =>
+      numbered(await readText(location, path, context), Math.max(1, Math.floor(offset)), Math.max(1, limit)),
     );
   },
 );
 
-function readText(location: string, path: string): string[] {
+/** With the user's unsaved changes, as a patch will find it. */
+async function readText(location: string, path: string, { changes }: ToolContext): Promise<string[]> {
   try {
-    const file = new TextFile(readState(location)?.bytes ?? Buffer.alloc(0));
+    const disk = readState(location);
+    const unsaved = await changes.files.buffers.read(location, disk);
+    const file = new TextFile((unsaved?.state ?? disk)?.bytes ?? noBytes);
     if (file.isBinary) throw new Error('it is not a text file');
     return linesOf(file.text);
   } catch (error) {

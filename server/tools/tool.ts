@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
-import type { TurnDiff } from '../changes/turn-diff';
 import type { ItemDelta } from '../client/timeline';
 import type { Config, Rules } from '../config/schema';
+import type { TurnChanges } from '../ledger/turn-changes';
 import type { HistoryItem, ToolOutput } from '../model/history';
 import type { ToolSpec } from '../model/model';
 import type { Item, ProposedFile } from '../protocol/items';
-import type { Answer, Notification, ServerMethod, ServerRequest } from '../protocol/methods';
+import type { Answer, Notification, ServerRequest, TurnMethod } from '../protocol/methods';
 import { validate } from '../protocol/validate';
 import type { ThreadSettings } from '../store/records';
 import type { CommandSessions } from './command-sessions';
@@ -25,7 +25,7 @@ export interface ToolContext {
   readonly settings: ThreadSettings;
   readonly config: Config;
   readonly sessions: CommandSessions;
-  readonly diff: TurnDiff;
+  readonly changes: TurnChanges;
   /** Saves and announces an item. */
   start<New extends NewItem>(item: New): Extract<Item, { type: New['type'] }>;
   stream(itemId: string, method: ItemDelta['method'], delta: string, index?: number): void;
@@ -33,7 +33,7 @@ export interface ToolContext {
   record(item: Item | undefined, history?: HistoryItem[]): void;
   notify<M extends ToolNotification>(method: M, params: Placeless<Notification<M>>): void;
   /** Pauses until a client answers. An error, a malformed answer and an interrupt all give nothing. */
-  ask<M extends ServerMethod>(
+  ask<M extends TurnMethod>(
     method: M,
     params: Placeless<ServerRequest<M>>,
     extras?: AskExtras,
@@ -47,7 +47,7 @@ export interface ToolContext {
 
 export interface AskExtras {
   /** The whole files of a change, for a client that wants to show them. */
-  files?: (() => ProposedFile[]) | undefined;
+  files?: ((rejected: string[]) => ProposedFile[]) | undefined;
   /** Withdraws the question early. */
   signal?: AbortSignal;
 }

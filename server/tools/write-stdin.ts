@@ -3,7 +3,7 @@ import { judgeInput } from '../policy/policy';
 import { deniedBy } from '../policy/rules';
 import { startCommandItem, withCommandItem } from './command-item';
 import type { CommandSession } from './command-session';
-import { attend, waitArguments } from './exec-command';
+import { attend, observeCommand, waitArguments } from './exec-command';
 import { passGate, permissionsOf } from './gate';
 import { defineTool, optional, type ToolContext, type ToolResult } from './tool';
 
@@ -33,7 +33,12 @@ export const writeStdin = defineTool(
     const processId = String(session.id);
     // In the turn that started it, its item is still open, or has been completed by its end.
     if (!session.itemId && (session.exitCode === undefined || session.shownTo !== context)) {
-      session.show(context, startCommandItem(context, { command, cwd, processId, source: 'unifiedExecInteraction' }));
+      const observation = await observeCommand(session.options, context);
+      session.show(
+        context,
+        startCommandItem(context, { command, cwd, processId, source: 'unifiedExecInteraction' }),
+        observation,
+      );
     }
     if (chars && session.itemId)
       context.notify('item/commandExecution/terminalInteraction', { itemId: session.itemId, processId, stdin: chars });

@@ -169,7 +169,7 @@ test('a waiting change can be read whole, and fails if the user edits the file m
   world.write('a', 'one\ntwo\nmine\n');
   server.send({ id, result: { decision: 'accept' } });
   await ended;
-  expect(model.outputs()[0]).toContain('has changed since the patch was made');
+  expect(model.outputs()[0]).toContain('has changed meanwhile');
   expect([world.read('a'), world.read('b')]).toEqual(['one\ntwo\nmine\n', 'b\n']);
 });
 

@@ -2,10 +2,10 @@ import { applyPatch, structuredPatch } from 'diff';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyHunks } from '../../server/changes/apply-hunks';
+import { gitDiff } from '../../server/changes/git-diff';
 import { LineSearch } from '../../server/changes/line-search';
 import { PatchError, parsePatch } from '../../server/changes/patch-format';
 import { replacementHunks } from '../../server/changes/replace-text';
-import { TurnDiff } from '../../server/changes/turn-diff';
 
 function apply(file: string | Buffer, ...lines: string[]) {
   const [edit] = parsePatch(['*** Begin Patch', '*** Update File: f', ...lines, '*** End Patch'].join('\n'));
@@ -169,12 +169,9 @@ test("the turn's diff leads from any text to any other", () => {
     fc.property(text, text, text, text, (head, old, fresh, tail) => {
       const [before, after] = [head + old + tail, head + fresh + tail];
       fc.pre(before !== after);
-      const diff = new TurnDiff();
-      diff.add(
-        [{ path: '/f', location: '/f', before: { bytes: Buffer.from(before) }, after: { bytes: Buffer.from(after) } }],
-        '/',
-      );
-      expect(applyPatch(before, diff.text, { autoConvertLineEndings: false })).toBe(after);
+      const side = (text: string) => ({ name: 'f', state: { kind: 'file' as const, bytes: Buffer.from(text) } });
+      const diff = gitDiff(side(before), side(after));
+      expect(applyPatch(before, diff, { autoConvertLineEndings: false })).toBe(after);
     }),
   );
 });

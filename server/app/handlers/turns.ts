@@ -53,8 +53,8 @@ export const turnHandlers = {
     stopped: await threads.load(threadId).sessions.stop(processId ? Number(processId) : undefined),
   }),
 
-  'reins/fileChange/read'({ threadId, itemId }, { threads }) {
-    const files = threads.load(threadId).audience.proposedFiles(itemId);
+  'reins/fileChange/read'({ threadId, itemId, rejected }, { threads }) {
+    const files = threads.load(threadId).audience.proposedFiles(itemId, rejected ?? []);
     if (!files) throw invalidRequest('That change no longer waits for approval.');
     return { files };
   },

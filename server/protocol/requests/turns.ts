@@ -67,8 +67,8 @@ export const turnRequests = {
     () => ({ stopped: z.number() }),
   ),
   'reins/fileChange/read': request(
-    'The whole text of each file in a change that waits for approval.',
-    () => ({ ...inThread, itemId: text }),
+    'The whole text of each file in a change that waits for approval, without the parts in `rejected`.',
+    () => ({ ...inThread, itemId: text, rejected: z.nullish(z.array(text)) }),
     () => ({ files: z.array(ProposedFile) }),
   ),
 };

@@ -1,0 +1,92 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { invalidRequest } from '../../protocol/errors';
+import { realLocation } from '../../sandbox/paths';
+import type { App, Handlers } from '../handler';
+
+type Maybe<T> = T | null | undefined;
+
+/** An editor that never says that it has written must not hide a command's changes for good. */
+const longestWriteMs = 10_000;
+const announcedWrites = new Map<string, () => Promise<void>>();
+
+async function open(threadId: string, app: App) {
+  const thread = app.threads.load(threadId);
+  const { ThreadChanges } = await import('../../threads/thread-changes');
+  await thread.recoverChanges();
+  return { thread, changes: new ThreadChanges(thread, app) };
+}
+
+async function select(
+  params: { threadId: string; turnId?: Maybe<string>; path?: Maybe<string>; hunkId?: Maybe<string> },
+  app: App,
+) {
+  const { thread, changes } = await open(params.threadId, app);
+  if (params.hunkId && !params.path) throw invalidRequest('A hunkId needs its path.');
+  const named = params.path ? resolve(thread.settings.cwd, params.path) : undefined;
+  // The ledger knows a link that was made or removed by its own name, and a file edited through one by the file's.
+  const own = named && join(realLocation(dirname(named)), basename(named));
+  const path = own && (thread.stored.store.changes.of(thread.id, own, 0).length > 0 ? own : realLocation(own));
+  return { changes, selection: { turnId: params.turnId ?? undefined, path, hunkId: params.hunkId ?? undefined } };
+}
+
+const undoing = ({ preview, force }: { preview?: Maybe<boolean>; force?: Maybe<boolean> }) => ({
+  preview: preview ?? false,
+  force: force ?? false,
+});
+
+function endWrite(key: string): Promise<void> | undefined {
+  const release = announcedWrites.get(key);
+  announcedWrites.delete(key);
+  return release?.();
+}
+
+export const changeHandlers = {
+  async 'reins/changes/list'(params, app) {
+    const { changes, selection } = await select(params, app);
+    return changes.list(selection);
+  },
+
+  async 'reins/changes/read'(params, app) {
+    const { changes, selection } = await select(params, app);
+    return changes.read(selection, selection.path ?? '', params.texts ?? false);
+  },
+
+  async 'reins/changes/keep'(params, app) {
+    const { changes, selection } = await select(params, app);
+    await changes.keep(selection);
+    return {};
+  },
+
+  async 'reins/changes/undo'(params, app) {
+    const { changes, selection } = await select(params, app);
+    return { outcome: await changes.undo(selection, undoing(params)) };
+  },
+
+  async 'reins/thread/rewind'({ threadId, itemId, restore, ...options }, app) {
+    const { changes } = await open(threadId, app);
+    return { outcome: await changes.rewind(itemId, restore, undoing(options)) };
+  },
+
+  'reins/changes/redo': async ({ threadId }, app) => (await open(threadId, app)).changes.redo(),
+
+  'reins/editor/unsaved'({ paths }, { buffers }, client) {
+    buffers.set(client, paths);
+    return {};
+  },
+
+  async 'reins/editor/willWrite'({ paths }, { workspaces }) {
+    const key = JSON.stringify(paths);
+    await endWrite(key);
+    const held = workspaces.hold(paths.map(realLocation));
+    const release = async () => (await held)();
+    announcedWrites.set(key, release);
+    setTimeout(() => announcedWrites.get(key) === release && endWrite(key), longestWriteMs);
+    await held;
+    return {};
+  },
+
+  async 'reins/editor/didWrite'({ paths }) {
+    await endWrite(JSON.stringify(paths));
+    return {};
+  },
+} satisfies Partial<Handlers>;

@@ -1,0 +1,190 @@
+import { homedir, tmpdir } from 'node:os';
+import { dirname, relative, sep } from 'node:path';
+import type { Write } from '../changes/commit';
+import { resolveUserPath } from '../config/home';
+import { messageOf } from '../protocol/errors';
+import { isWithin, realLocation } from '../sandbox/paths';
+import { existing } from '../sandbox/profile';
+import type { ThreadSettings } from '../store/records';
+import { untilAborted } from '../until-aborted';
+import { type Difference, ignoredReason } from '../workspace/differences';
+import type { Action } from '../workspace/workspace';
+import { ChangeSet } from './change-set';
+import { recordEdits, type Step } from './entries';
+import { watchNamedFiles } from './named-files';
+import { TurnDiff } from './turn-diff';
+import { type Files, saveConflictWarning, writeFiles } from './write-files';
+
+export interface Turn {
+  readonly signal: AbortSignal;
+  readonly settings: ThreadSettings;
+  warn(message: string): void;
+  /** The ledger has grown. */
+  announceChanges(diff: string): void;
+}
+
+/** An action that is being followed. Neither method throws. */
+export interface Observation {
+  /** Records what it has changed so far. */
+  look(): Promise<void>;
+  end(): Promise<void>;
+}
+
+/** A model takes seconds to ask for its first command, which is time enough to read the workspace. */
+const prepareAfterMs = 200;
+
+/** Copying one of these would be a copy of all that the user has. */
+const isTooWide = (root: string) => dirname(root) === root || isWithin(root, realLocation(homedir()));
+
+/** Puts all that one turn changes into the ledger. */
+export class TurnChanges {
+  readonly #diff = new TurnDiff();
+  readonly #observations = new Set<Observation>();
+  readonly #preparing = setTimeout(() => this.#prepare(), prepareAfterMs);
+  /** What follows from recorded changes, in order. */
+  #aftermath: Promise<void> = Promise.resolve();
+  #hasNews = false;
+
+  constructor(
+    readonly files: Files,
+    private readonly place: Omit<Step, 'startedMs'>,
+    private readonly turn: Turn,
+  ) {}
+
+  /** Applies a patch. `moves` gives the old location of each new one. */
+  async write(writes: Write[], moves: Map<string, string>): Promise<void> {
+    const step = { ...this.place, startedMs: Date.now() };
+    const behind = await writeFiles(this.files, writes, (all) => {
+      recordEdits(
+        step,
+        all.map(({ location: path, before, after }) => ({ path, before, after, movedFrom: moves.get(path) })),
+      );
+      this.#note(all.map(({ location }) => location));
+    });
+    if (behind.length > 0) this.turn.warn(saveConflictWarning(behind));
+    await this.#announce();
+  }
+
+  /** Runs an outside tool. */
+  async during<T>(label: string, work: () => Promise<T>): Promise<T> {
+    const observation = await this.observe(label, this.turn.settings.cwd);
+    return work().finally(observation.end);
+  }
+
+  /** Call it before an action that may change any file. Throws only if the turn is stopped meanwhile. */
+  async observe(label: string, cwd: string): Promise<Observation> {
+    const action: Action = { ...this.place, startedMs: Date.now(), label, onChanges: (found) => this.#found(found) };
+    const roots = this.#roots();
+    const unfollowed = (root: string, why: string) => this.#record(action, [{ path: root, reason: why }]);
+    for (const root of roots.filter(isTooWide)) unfollowed(root, 'commands are not tracked in a folder this wide');
+    const workspaces = await Promise.all(
+      roots.filter((root) => !isTooWide(root)).map((root) => this.files.workspaces.at(root)),
+    );
+    const forEach = async (work: (workspace: (typeof workspaces)[number]) => Promise<void>) => {
+      const failed = (root: string) => (error: unknown) =>
+        unfollowed(root, `it could not be followed: ${messageOf(error)}`);
+      await Promise.all(workspaces.map((workspace) => work(workspace).catch(failed(workspace.root))));
+    };
+    const begun = forEach((workspace) => workspace.begin(action));
+    await untilAborted(begun, this.turn.signal).catch((error) => {
+      action.onChanges = () => {};
+      void begun.then(() => forEach((workspace) => workspace.end(action)));
+      throw error;
+    });
+
+    const holderOf = (path: string) => workspaces.find(({ root }) => isWithin(root, path));
+    const changedElsewhere = watchNamedFiles(label, cwd, (path) => {
+      const workspace = holderOf(path);
+      if (path.split(sep).includes('.git')) return false;
+      if (workspace) return !workspace.covers(relative(workspace.root, path).replaceAll(sep, '/'));
+      return !['/tmp', tmpdir(), '/dev', '/proc', '/sys'].some((scratch) => isWithin(scratch, path));
+    });
+    let ending: Promise<void> | undefined;
+    const end = async () => {
+      await forEach((workspace) => workspace.end(action));
+      const reasonFor = (path: string) => (holderOf(path) ? ignoredReason : 'it is outside the workspace');
+      this.#record(
+        action,
+        changedElsewhere().map((path) => ({ path, reason: reasonFor(path) })),
+      );
+      await this.#announce();
+      this.#observations.delete(observation);
+    };
+    const observation: Observation = {
+      look: () => ending ?? forEach((workspace) => workspace.look()).then(() => this.#announce()),
+      end: () => {
+        ending ??= end();
+        return ending;
+      },
+    };
+    this.#observations.add(observation);
+    return observation;
+  }
+
+  /** What a command changes after its turn cannot be told from the user's own work, so it is not followed further. */
+  async end(): Promise<void> {
+    clearTimeout(this.#preparing);
+    await Promise.all([...this.#observations].map((observation) => observation.end()));
+    await this.#aftermath;
+  }
+
+  #roots(): string[] {
+    const { cwd, sandbox } = this.turn.settings;
+    const more =
+      sandbox.type === 'workspaceWrite' ? sandbox.writableRoots.map((root) => resolveUserPath(cwd, root)) : [];
+    const roots = existing([cwd, ...more]);
+    return roots.filter((root) => !roots.some((other) => other !== root && isWithin(other, root) && !isTooWide(other)));
+  }
+
+  #prepare(): void {
+    if (this.turn.settings.sandbox.type === 'readOnly') return;
+    // A failure is reported by the first action that needs the snapshot.
+    for (const root of this.#roots().filter((each) => !isTooWide(each)))
+      this.files.workspaces
+        .at(root)
+        .then((workspace) => workspace.look())
+        .catch(() => {});
+  }
+
+  #record(action: Action, differences: Difference[]): void {
+    if (differences.length === 0) return;
+    try {
+      recordEdits(action, differences);
+      action.onChanges(differences);
+    } catch (error) {
+      this.turn.warn(`What the command changed could not be recorded. ${messageOf(error)}`);
+    }
+  }
+
+  #note(paths: string[]): void {
+    for (const path of paths) this.#diff.note(path);
+    this.#hasNews ||= paths.length > 0;
+  }
+
+  #found(differences: Difference[]): void {
+    this.#note(differences.map(({ path }) => path));
+    for (const difference of differences) {
+      const { path } = difference;
+      if ('reason' in difference || !this.files.buffers.has(path)) continue;
+      void this.#then(async () => {
+        if (!(await this.files.buffers.carry(path, difference, difference)))
+          this.turn.warn(saveConflictWarning([path]));
+      });
+    }
+  }
+
+  #announce(): Promise<void> {
+    return this.#then(async () => {
+      if (!this.#hasNews) return;
+      this.#hasNews = false;
+      const { store, threadId, turnId } = this.place;
+      const cwd = realLocation(this.turn.settings.cwd);
+      this.turn.announceChanges(await this.#diff.text(ChangeSet.ofTurn(store, threadId, turnId), cwd));
+    });
+  }
+
+  #then(work: () => Promise<void>): Promise<void> {
+    this.#aftermath = this.#aftermath.then(work).catch(console.error);
+    return this.#aftermath;
+  }
+}

@@ -1,0 +1,149 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { DatabaseSync } from 'node:sqlite';
+import { limits } from '../protocol/limits';
+import { asBuffer, connect, isBusy } from './database';
+
+export interface SnapshotEntry {
+  name: string;
+  /** Only a `file` and a `link` have their bytes stored, and only a `directory` its entries. */
+  kind:
+    | 'file'
+    | 'link'
+    | 'directory'
+    | 'ignored'
+    | 'ignoredDirectory'
+    | 'large'
+    | 'unreadable'
+    | 'full'
+    | 'fullDirectory';
+  mode: number;
+  inode: number;
+  bornMs: number;
+  size: number;
+  changedMs: number;
+  /** 0 if it was read so soon after a change that its times could hide another. */
+  isSure: number;
+}
+
+const columns = 'name, kind, mode, inode, born_ms AS bornMs, size, changed_ms AS changedMs, is_sure AS isSure';
+/** Part of the file's name. A snapshot can always be made again, so a new layout needs no migration. */
+const layout = 1;
+
+const storedBytes = (entry: SnapshotEntry | undefined) =>
+  entry?.kind === 'file' || entry?.kind === 'link' ? entry.size : 0;
+
+/** A copy of a workspace's files as they were last seen. It outlasts the process, and belongs to one at a time. */
+export class SnapshotStore {
+  readonly name: string;
+  totals = { entries: 0, bytes: 0 };
+  readonly #sql;
+
+  /** Another process on the same folder gets a copy of its own, as each needs to know what *it* last saw. */
+  static open(home: string, root: string): SnapshotStore {
+    const directory = join(home, 'snapshots');
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    pruneUnused(directory);
+    const stem = `${createHash('sha256').update(root).digest('hex').slice(0, 20)}-${layout}`;
+    for (let slot = 0; ; slot++) {
+      const path = join(directory, `${stem}-${slot}.sqlite`);
+      try {
+        return new SnapshotStore(path, claim(path));
+      } catch (error) {
+        if (isBusy(error)) continue;
+        removeDatabase(path);
+        return new SnapshotStore(path, claim(path));
+      }
+    }
+  }
+
+  private constructor(
+    private readonly path: string,
+    private readonly db: DatabaseSync,
+  ) {
+    this.name = basename(path);
+    this.#sql = {
+      all: db.prepare(`SELECT ${columns} FROM entries WHERE directory = ?`),
+      one: db.prepare(`SELECT ${columns} FROM entries WHERE directory = ? AND name = ?`),
+      bytes: db.prepare('SELECT bytes FROM entries WHERE directory = ? AND name = ?'),
+      put: db.prepare('INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      remove: db.prepare('DELETE FROM entries WHERE directory = ? AND name = ?'),
+      totals: db.prepare('UPDATE totals SET entries = :entries, bytes = :bytes'),
+    };
+    this.totals = { ...db.prepare('SELECT entries, bytes FROM totals').get() } as typeof this.totals;
+  }
+
+  /** False until a look at the whole tree has been saved. */
+  get isFilled(): boolean {
+    return this.db.prepare('PRAGMA user_version').get()?.user_version === 1;
+  }
+
+  entries(directory: string): SnapshotEntry[] {
+    return this.#sql.all.all(directory) as unknown as SnapshotEntry[];
+  }
+
+  entry(directory: string, name: string): SnapshotEntry | undefined {
+    return this.#sql.one.get(directory, name) as SnapshotEntry | undefined;
+  }
+
+  bytes(directory: string, name: string): Buffer {
+    return asBuffer((this.#sql.bytes.get(directory, name)?.bytes as Uint8Array | null) ?? new Uint8Array());
+  }
+
+  replace(directory: string, old: SnapshotEntry | undefined, entry: SnapshotEntry | undefined, bytes?: Buffer): void {
+    if (!this.db.isTransaction) this.db.exec('BEGIN');
+    if (old) this.#sql.remove.run(directory, old.name);
+    if (entry) {
+      const { name, kind, mode, inode, bornMs, size, changedMs, isSure } = entry;
+      this.#sql.put.run(directory, name, kind, mode, inode, bornMs, size, changedMs, isSure, bytes ?? null);
+    }
+    this.totals.entries += Number(!old) - Number(!entry);
+    this.totals.bytes += storedBytes(entry) - storedBytes(old);
+  }
+
+  save({ isWhole }: { isWhole: boolean }): void {
+    if (isWhole) this.db.exec('PRAGMA user_version = 1');
+    if (!this.db.isTransaction) return;
+    this.#sql.totals.run(this.totals);
+    this.db.exec('COMMIT');
+  }
+
+  /** What was not saved is forgotten. */
+  close({ discard = false } = {}): void {
+    this.db.close();
+    if (discard) removeDatabase(this.path);
+  }
+}
+
+function claim(path: string): DatabaseSync {
+  // SQLite would make the file readable by everyone. To close an existing one would lift this process's lock on it.
+  if (!statSync(path, { throwIfNoEntry: false })) writeFileSync(path, '', { flag: 'a', mode: 0o600 });
+  const db = connect(path);
+  try {
+    db.exec(`
+      PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF;
+      BEGIN EXCLUSIVE;
+      CREATE TABLE IF NOT EXISTS entries (directory, name, kind, mode, inode REAL, born_ms REAL, size, changed_ms REAL, is_sure, bytes);
+      CREATE UNIQUE INDEX IF NOT EXISTS entries_by_path ON entries (directory, name);
+      CREATE TABLE IF NOT EXISTS totals AS SELECT 0 AS entries, 0 AS bytes;
+      COMMIT`);
+    utimesSync(path, new Date(), new Date());
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+function removeDatabase(path: string): void {
+  for (const suffix of ['', '-journal']) rmSync(path + suffix, { force: true });
+}
+
+function pruneUnused(directory: string): void {
+  const oldest = Date.now() - limits.snapshotDays * 24 * 60 * 60_000;
+  for (const name of readdirSync(directory).filter((each) => each.endsWith('.sqlite'))) {
+    const path = join(directory, name);
+    if ((statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? oldest) < oldest) removeDatabase(path);
+  }
+}

@@ -1,0 +1,21 @@
+import { join } from 'node:path';
+import { inMemory } from './database';
+import { Store } from './store';
+
+/** Each is opened at first use, so that the handshake is quick and a failure reaches the client as an answer. */
+export class Stores {
+  #durable?: Store;
+  #ephemeral?: Store;
+
+  constructor(private readonly home: string) {}
+
+  get durable(): Store {
+    this.#durable ??= new Store(join(this.home, 'threads.sqlite'));
+    return this.#durable;
+  }
+
+  get ephemeral(): Store {
+    this.#ephemeral ??= new Store(inMemory);
+    return this.#ephemeral;
+  }
+}

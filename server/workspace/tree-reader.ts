@@ -1,0 +1,108 @@
+import { closeSync, constants, openSync, readdirSync, readlinkSync, readSync, type Stats } from 'node:fs';
+import { sep } from 'node:path';
+import { limits } from '../protocol/limits';
+import { entryAt, isWithin } from '../sandbox/paths';
+import { secrecyOf } from '../sandbox/profile';
+import type { SnapshotEntry, SnapshotStore } from '../store/snapshot-store';
+
+export interface Sighting {
+  entry: SnapshotEntry;
+  bytes?: Buffer | undefined;
+}
+
+/** Some file systems keep times to two seconds. A file changed within that could change again and look the same. */
+const timeGrainMs = 2000;
+// A file that has just become a link or a pipe must neither be followed nor block.
+const readFlags = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
+
+/** Reads entries for a snapshot, and decides which of them it can hold. */
+export class TreeReader {
+  readonly #private: Set<string>;
+  readonly #sureBeforeMs = Date.now() - timeGrainMs;
+
+  constructor(
+    private readonly root: string,
+    private readonly totals: SnapshotStore['totals'],
+  ) {
+    const hidden = secrecyOf().hidden.filter((path) => isWithin(root, path));
+    this.#private = new Set(hidden.map((path) => path.slice(root.length + 1).replaceAll(sep, '/')));
+  }
+
+  /** Nothing if the directory is there and cannot be listed. */
+  names(directory: string): string[] | undefined {
+    try {
+      return readdirSync(`${this.root}/${directory}`);
+    } catch (error) {
+      return (error as NodeJS.ErrnoException).code === 'ENOENT' ? [] : undefined;
+    }
+  }
+
+  /** Gives `known` back, unread, if nothing about the entry has changed. Gives nothing for what is no file of the project. */
+  look(
+    { directory, isIgnored }: { directory: string; isIgnored(path: string): boolean },
+    name: string,
+    known: SnapshotEntry | undefined,
+    isTouched: boolean,
+  ): Sighting | undefined {
+    const path = directory + name;
+    if (name === '.git' || this.#private.has(path)) return undefined;
+    const location = `${this.root}/${path}`;
+    const stats = entryAt(location);
+    const kind = stats && this.#kindOf(stats, isIgnored(stats.isDirectory() ? `${path}/` : path), known);
+    if (!kind) return undefined;
+    const { ino: inode, size, ctimeMs: changedMs } = stats;
+    const looksSame =
+      known?.kind === kind && known.inode === inode && known.size === size && known.changedMs === changedMs;
+    if (looksSame && known.isSure && !isTouched) return { entry: known };
+
+    const entry = {
+      name,
+      kind,
+      mode: stats.mode & 0o7777,
+      inode,
+      bornMs: stats.birthtimeMs,
+      size,
+      changedMs,
+      isSure: 1,
+    };
+    if (kind !== 'file' && kind !== 'link') return { entry };
+    try {
+      const bytes = kind === 'link' ? readlinkSync(location, 'buffer') : read(location, size);
+      entry.size = bytes.length;
+      entry.isSure = Number(changedMs < this.#sureBeforeMs);
+      return { entry, bytes };
+    } catch (error) {
+      return (error as NodeJS.ErrnoException).code === 'ENOENT'
+        ? undefined
+        : { entry: { ...entry, kind: 'unreadable' } };
+    }
+  }
+
+  #kindOf(stats: Stats, isIgnored: boolean, known: SnapshotEntry | undefined): SnapshotEntry['kind'] | undefined {
+    const { entries, bytes } = this.totals;
+    if (stats.isDirectory()) {
+      if (isIgnored) return 'ignoredDirectory';
+      return entries < limits.snapshotEntries || known?.kind === 'directory' ? 'directory' : 'fullDirectory';
+    }
+    if (!stats.isFile() && !stats.isSymbolicLink()) return undefined;
+    if (isIgnored) return 'ignored';
+    if (stats.isSymbolicLink()) return 'link';
+    if (stats.size > limits.fileBytes) return 'large';
+    const growth = stats.size - (known?.kind === 'file' ? known.size : 0);
+    return growth <= 0 || bytes + growth <= limits.snapshotBytes ? 'file' : 'full';
+  }
+}
+
+/** The size is known already. If the file is still being written, another look will follow. */
+function read(location: string, size: number): Buffer {
+  const bytes = Buffer.allocUnsafe(size);
+  const file = openSync(location, readFlags);
+  try {
+    let length = 0;
+    for (let more = 1; more > 0 && length < size; length += more)
+      more = readSync(file, bytes, length, size - length, length);
+    return bytes.subarray(0, length);
+  } finally {
+    closeSync(file);
+  }
+}

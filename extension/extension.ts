@@ -2,16 +2,20 @@ import * as vscode from 'vscode';
 import { Approvals } from './approvals/approvals';
 import { proposalScheme } from './approvals/change-review';
 import { TypingWatch } from './approvals/typing-watch';
+import { startReview } from './review/review';
 import { ServerProcess } from './server-process';
 import { Sidebar } from './sidebar';
 import { trackTurns } from './turns';
+import { UnsavedFiles } from './unsaved-files';
 
 let server: ServerProcess | undefined;
 
-/** Wires the parts together, and owns their lifetimes. The server starts when the view is first shown. */
+/** Wires the parts together, and owns their lifetimes. The server starts when the view is first shown, or if changes wait for review. */
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Reins', { log: true });
   server = new ServerProcess(context, log);
+  const unsaved = new UnsavedFiles(server, context.workspaceState);
+  server.editor = unsaved;
   const typing = new TypingWatch();
   const sidebar = new Sidebar(context.extensionUri, server, log);
   const approvals = new Approvals(server, sidebar, typing);
@@ -37,6 +41,8 @@ export function activate(context: vscode.ExtensionContext): void {
     sidebar,
     approvals,
     turns,
+    unsaved,
+    startReview(server, sidebar, context.workspaceState),
     // The page holds the draft and the scroll position, and goes on following the stream while hidden.
     vscode.window.registerWebviewViewProvider(Sidebar.viewId, sidebar, {
       webviewOptions: { retainContextWhenHidden: true },

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
-import { Client, type Request } from '../server/client/client';
+import { Client, type Editor, type Request } from '../server/client/client';
 import type { HostEvent, HostState } from '../server/client/host';
 import { messageOf } from '../server/protocol/errors';
 import type { Decision } from '../server/protocol/permissions';
@@ -24,6 +24,8 @@ export class ServerProcess {
   state: HostState = { type: 'starting' };
   /** The server's home, once it has answered. */
   home: string | undefined;
+  /** Answers the server about unsaved text. */
+  editor: Editor | undefined;
   readonly #events = new vscode.EventEmitter<ServerEvent>();
   readonly onEvent = this.#events.event;
   #running: Running | undefined;
@@ -45,8 +47,8 @@ export class ServerProcess {
   readonly request: Request = (method, params) =>
     this.#running?.client.request(method, params) ?? Promise.reject(new Error('The Reins server is not running.'));
 
-  decide(itemId: string, decision: Decision): boolean {
-    return this.#running?.client.decide(itemId, decision) ?? false;
+  decide(itemId: string, decision: Decision, rejected?: string[]): boolean {
+    return this.#running?.client.decide(itemId, decision, rejected) ?? false;
   }
 
   start(): void {
@@ -91,6 +93,7 @@ export class ServerProcess {
       lastWords = (lastWords + text).slice(-1000);
     });
     const client = new Client(jsonlPeer(child.stdout, child.stdin), {
+      editor: this.editor,
       notification: (notification) => {
         if (notification.method === 'error' || notification.method === 'warning')
           this.log.warn(JSON.stringify(notification.params));

@@ -33,10 +33,10 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.Disposable {
     this.#subscriptions = [
       server.onEvent((event) => {
         if (event.type === 'approvals') this.#showBadge(event.waiting);
-        this.#post(event);
+        this.post(event);
       }),
       vscode.workspace.onDidSaveTextDocument(
-        ({ uri }) => isConfigFile(server.home, uri) && this.#post({ type: 'configSaved' }),
+        ({ uri }) => isConfigFile(server.home, uri) && this.post({ type: 'configSaved' }),
       ),
     ];
   }
@@ -66,13 +66,14 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.Disposable {
   async show(event: HostEvent): Promise<void> {
     await vscode.commands.executeCommand(`${Sidebar.viewId}.focus`);
     if (this.#backlog) this.#backlog.push(event);
-    else this.#post(event);
+    else this.post(event);
   }
 
   async act(action: HostAction): Promise<void> {
-    this.#actions.fire(action);
     try {
-      await this.#perform(action);
+      const performed = this.#perform(action);
+      this.#actions.fire(action);
+      await performed;
     } catch (error) {
       showError(messageOf(error));
     }
@@ -113,22 +114,23 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.Disposable {
     this.platform = platform;
     const backlog = this.#backlog ?? [];
     this.#backlog = undefined;
-    this.#post({ type: 'state', state: this.server.state });
-    this.#post({ type: 'approvals', waiting: this.#waiting });
-    for (const event of backlog) this.#post(event);
+    this.post({ type: 'state', state: this.server.state });
+    this.post({ type: 'approvals', waiting: this.#waiting });
+    for (const event of backlog) this.post(event);
   }
 
   /** The response is posted before the next notification is read, so the page sees the server's order. */
   async #forward({ id, method, params }: Extract<ToHost, { type: 'request' }>): Promise<void> {
     try {
-      this.#post({ type: 'response', id, result: await this.server.request(method, params as never) });
+      this.post({ type: 'response', id, result: await this.server.request(method, params as never) });
     } catch (error) {
       this.log.warn(`${method}: ${messageOf(error)}`);
-      this.#post({ type: 'response', id, error: messageOf(error) });
+      this.post({ type: 'response', id, error: messageOf(error) });
     }
   }
 
-  #post(message: FromHost): void {
+  /** Dropped if the page is not there. */
+  post(message: FromHost): void {
     if (!this.#backlog) void this.#view?.webview.postMessage(message);
   }
 

@@ -1,4 +1,5 @@
 import { useEffect } from 'react';
+import { ChangesBar } from './changes/changes-bar';
 import { Composer } from './composer';
 import { useChat, useChatState } from './context';
 import { Button, IconButton, Notice } from './controls';
@@ -12,9 +13,9 @@ export function App() {
   const host = useChatState((state) => state.host);
   const screen = useChatState((state) => state.screen);
 
-  // config.toml may have been edited in another program.
+  // config.toml and the changed files may have been edited in another program.
   useEffect(() => {
-    const refresh = () => void chat.refreshSetup();
+    const refresh = () => void Promise.all([chat.refreshSetup(), chat.review.refresh()]);
     window.addEventListener('focus', refresh);
     return () => window.removeEventListener('focus', refresh);
   }, [chat]);
@@ -26,6 +27,7 @@ export function App() {
     <>
       <Conversation />
       <Notices />
+      <ChangesBar />
       <Composer />
     </>
   );

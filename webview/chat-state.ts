@@ -1,10 +1,20 @@
 import type { HostState } from '../server/client/host';
 import { type Mode, modeOf } from '../server/client/modes';
 import { reduceTimeline } from '../server/client/timeline';
+import type { UndoOutcome } from '../server/protocol/changes';
+import type { ItemOf } from '../server/protocol/items';
 import type { ApprovalRequest, Notification, Result } from '../server/protocol/methods';
 import type { Turn, TurnError } from '../server/protocol/threads';
 
 export type Setup = Result<'reins/setup/read'>;
+
+export type ChangeList = Result<'reins/changes/list'>;
+
+/** An undo that could not do all that was asked. `force` repeats it over the edits that were in the way. */
+export interface Shortfall {
+  outcome: UndoOutcome;
+  force?: (() => void) | undefined;
+}
 
 export interface OpenThread {
   id: string;
@@ -32,6 +42,13 @@ export interface ChatState {
   lastSignIn: Notification<'account/login/completed'>['params'] | undefined;
   /** The running turn's. */
   plan: Notification<'turn/plan/updated'>['params'] | undefined;
+  /** What waits for review. */
+  changes: ChangeList | undefined;
+  shortfall: Shortfall | undefined;
+  /** The message whose rewind is being previewed. With `text`, it is being edited. */
+  rewinding: { itemId: string; text?: string | undefined } | undefined;
+  /** The unticked parts of each waiting change. */
+  leftOut: Record<string, string[]>;
   notices: { threadId: string | undefined; everywhere?: boolean; severity: 'warning' | 'error'; text: string }[];
   /** By thread id, or the empty string for a new thread. */
   drafts: Record<string, string>;
@@ -49,6 +66,9 @@ export const openThreadOf = ({ thread, ...settings }: Result<'thread/start'>): O
   mode: modeOf(settings),
   turns: thread.turns,
 });
+
+export const textOf = ({ content }: ItemOf<'userMessage'>) =>
+  content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
 
 export const currentMode = ({ thread, pickedMode, setup }: ChatState): Mode =>
   thread?.mode ?? pickedMode ?? (setup ? modeOf(setup) : 'auto');

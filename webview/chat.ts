@@ -2,7 +2,17 @@ import type { Host, HostEvent } from '../server/client/host';
 import { type Mode, modes } from '../server/client/modes';
 import { runningTurn } from '../server/client/timeline';
 import { messageOf } from '../server/protocol/errors';
-import { type ChatState, currentModel, type OpenThread, openThreadOf, reduceChat, withNotice } from './chat-state';
+import type { ItemOf, UserInput } from '../server/protocol/items';
+import { type Restore, Review } from './changes/review';
+import {
+  type ChatState,
+  currentModel,
+  type OpenThread,
+  openThreadOf,
+  reduceChat,
+  textOf,
+  withNotice,
+} from './chat-state';
 import { Store } from './store';
 
 const permissionsOf = (mode: Mode) => ({ approvalPolicy: modes[mode].approvalPolicy, sandbox: modes[mode].sandbox });
@@ -12,6 +22,7 @@ const savedMode = ({ saved: { mode } }: Host) => (mode && mode in modes ? (mode 
 /** What the user can do in the chat, carried out through the host. Views only read the store and call these methods. */
 export class Chat {
   readonly store: Store<ChatState>;
+  readonly review: Review;
   /** Messages and mode changes reach the server in the order in which they were made. */
   #queue: Promise<void> = Promise.resolve();
   /** The new thread that the first message is creating, for the messages that follow hard on it. */
@@ -19,6 +30,9 @@ export class Chat {
 
   /** The thread whose draft was sent before the server or the thread was there to take it. */
   #sendsWhenReady: string | undefined;
+
+  /** The message that a rewind has put back in the composer. */
+  #returned: string | undefined;
 
   constructor(readonly host: Host) {
     const { threadId, drafts = {} } = host.saved;
@@ -34,12 +48,17 @@ export class Chat {
       retry: undefined,
       lastSignIn: undefined,
       plan: undefined,
+      changes: undefined,
+      shortfall: undefined,
+      rewinding: undefined,
+      leftOut: {},
       notices: [],
       drafts,
       focusRequests: 0,
       messagesSent: 0,
       threadListVersion: 0,
     });
+    this.review = new Review(host, this.store, (error) => this.#report(error));
     host.listen((event) => this.#receive(event));
     host.act({ type: 'viewing', threadId: threadId ?? null });
   }
@@ -74,7 +93,7 @@ export class Chat {
 
   /** Sends the draft. During a turn, it steers that turn. If it cannot be sent, it returns to the composer. */
   send(): void {
-    const { threadId, thread, drafts, host, notices, messagesSent } = this.#state;
+    const { threadId, thread, drafts, host } = this.#state;
     const text = drafts[threadId ?? ''];
     if (!text?.trim()) return;
     if (host.type !== 'ready' || (threadId && !thread)) {
@@ -82,19 +101,48 @@ export class Chat {
       return;
     }
     this.setDraft('');
+    this.#creating = thread ? undefined : (this.#creating ?? this.#create(host.cwd));
+    this.#submit(thread ?? this.#creating, text);
+  }
+
+  /** Goes back to before a message. With `text`, that is then sent in its place. Otherwise it returns to the composer. */
+  async rewind(message: ItemOf<'userMessage'>, restore: Restore, force: boolean, text?: string): Promise<void> {
+    const { thread } = this.#state;
+    if (!thread || !(await this.review.rewind(message.id, restore, force))) return;
+    if (text !== undefined)
+      this.#submit(
+        thread,
+        text,
+        message.content.filter(({ type }) => type !== 'text'),
+      );
+    else if (restore !== 'code' && !this.#state.drafts[thread.id]) {
+      this.#returned = textOf(message);
+      this.setDraft(this.#returned, thread.id);
+    }
+    this.show('chat');
+  }
+
+  redo(): void {
+    if (this.#state.drafts[this.#state.threadId ?? ''] === this.#returned) this.setDraft('');
+    this.review.redo();
+  }
+
+  #submit(target: OpenThread | Promise<OpenThread> | undefined, text: string, attachments: UserInput[] = []): void {
+    const { threadId, notices, messagesSent } = this.#state;
     this.store.set({
       notices: notices.filter((notice) => notice.threadId !== threadId),
       messagesSent: messagesSent + 1,
     });
-
-    this.#creating = thread ? undefined : (this.#creating ?? this.#create(host.cwd));
-    const target = thread ?? this.#creating;
     this.#enqueue(async () => {
       let to: OpenThread | undefined;
       try {
         to = (await target) as OpenThread;
         const model = currentModel({ thread: to, setup: this.#state.setup });
-        await this.host.request('turn/start', { threadId: to.id, input: [{ type: 'text', text }], model });
+        await this.host.request('turn/start', {
+          threadId: to.id,
+          input: [{ type: 'text', text }, ...attachments],
+          model,
+        });
       } catch (error) {
         const key = to?.id ?? '';
         this.setDraft([text, this.#state.drafts[key]].filter(Boolean).join('\n\n'), key);
@@ -157,11 +205,20 @@ export class Chat {
         const { method, params } = event.notification;
         this.store.setLazily(reduceChat(this.#state, event.notification));
         if (method === 'account/updated') void this.refreshSetup();
-        if (method === 'reins/thread/outdated' && params.threadId === this.#state.threadId) void this.#resume();
+        if (!('threadId' in params) || params.threadId !== this.#state.threadId) break;
+        if (method === 'reins/thread/outdated' || method === 'thread/reverted') void this.#resume();
+        if (method === 'reins/changes/updated' || (method === 'turn/started' && this.#state.changes?.redo))
+          void this.review.refresh();
         break;
       }
       case 'approvals':
         this.store.set({ approvals: event.waiting });
+        break;
+      case 'leftOut':
+        this.store.set({ leftOut: event.parts });
+        break;
+      case 'changesOutdated':
+        void this.review.refresh();
         break;
       case 'openThread':
         this.open(event.threadId);
@@ -191,7 +248,14 @@ export class Chat {
   }
 
   #select(threadId: string | undefined, thread?: OpenThread): void {
-    this.store.set({ threadId, thread, retry: undefined });
+    this.store.set({
+      threadId,
+      thread,
+      retry: undefined,
+      changes: undefined,
+      shortfall: undefined,
+      rewinding: undefined,
+    });
     this.host.save({ threadId });
   }
 
@@ -207,6 +271,7 @@ export class Chat {
         ? this.#state.notices.filter((notice) => notice.threadId !== threadId)
         : this.#state.notices;
       this.store.set({ thread: openThreadOf(snapshot), notices });
+      void this.review.refresh();
       this.#sendHeldDraft();
     } catch (error) {
       if (this.#state.threadId !== threadId || this.#state.host.type !== 'ready') return;

@@ -2,11 +2,8 @@ import { type KeyboardEvent, useEffect, useRef } from 'react';
 import { runningTurn } from '../server/client/timeline';
 import { currentModel } from './chat-state';
 import { useChat, useChatState } from './context';
-import { IconButton } from './controls';
+import { IconButton, isSendKey } from './controls';
 import { ModePicker } from './mode-picker';
-
-/** What some browsers report for the Enter that ends an IME composition, after `isComposing` has turned false. */
-const imeKeyCode = 229;
 
 export function Composer() {
   const chat = useChat();
@@ -31,8 +28,7 @@ export function Composer() {
   }, [focusRequests]);
 
   function sendOnEnter(event: KeyboardEvent) {
-    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === imeKeyCode)
-      return;
+    if (!isSendKey(event)) return;
     event.preventDefault();
     chat.send();
   }

@@ -1,4 +1,10 @@
-import type { ComponentProps, ReactNode } from 'react';
+import type { ComponentProps, KeyboardEvent, ReactNode } from 'react';
+
+/** What some browsers report for the Enter that ends an IME composition, after `isComposing` has turned false. */
+const imeKeyCode = 229;
+
+export const isSendKey = (event: KeyboardEvent) =>
+  event.key === 'Enter' && !event.shiftKey && !event.nativeEvent.isComposing && event.keyCode !== imeKeyCode;
 
 export function Icon({ name, spin }: { name: string; spin?: boolean }) {
   return <span className={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} aria-hidden="true" />;

@@ -34,6 +34,9 @@ export class Approvals implements vscode.Disposable {
         if (action.type === 'typing') typing.noteKey();
         if (action.type === 'decide') this.#decide(action.itemId, action.decision);
         if (action.type === 'alwaysAllow') void this.#allowAlways(action.itemId);
+        if (action.type === 'leaveOut') this.#leaveOut(action.itemId, action.parts);
+        if (action.type === 'leaveOut' || action.type === 'loaded')
+          sidebar.post({ type: 'leftOut', parts: this.changes.leftOut });
         if (action.type === 'review') void this.review(action.itemId);
       }),
     );
@@ -148,8 +151,14 @@ export class Approvals implements vscode.Disposable {
     else if (choice) this.#decide(itemId, choice === 'Apply' ? 'accept' : 'decline');
   }
 
+  #leaveOut(itemId: string, parts: string[]): void {
+    const request = this.#find(itemId);
+    if (request)
+      this.changes.leaveOut(request.params, parts).catch((error) => this.#find(itemId) && showError(messageOf(error)));
+  }
+
   #decide(itemId: string, decision: Decision): void {
-    if (!this.server.decide(itemId, decision))
+    if (!this.server.decide(itemId, decision, this.changes.leftOut[itemId]))
       vscode.window.setStatusBarMessage('Reins: that request no longer waits.', 5000);
   }
 

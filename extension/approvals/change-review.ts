@@ -23,6 +23,12 @@ function proposalIn(tab: vscode.Tab | undefined): string | undefined {
 /** Shows waiting file changes in the native diff editor. Both sides are read-only: what is shown is what is applied. */
 export class ChangeReview implements vscode.TextDocumentContentProvider, vscode.Disposable {
   readonly #proposals = new Map<string, ProposedFile[]>();
+  /** The parts that the user has unticked, by proposal. */
+  readonly leftOut: Record<string, string[]> = {};
+  /** The files as the remaining parts would leave them. */
+  readonly #chosen = new Map<string, ProposedFile[]>();
+  readonly #changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.#changed.event;
   readonly #subscription: vscode.Disposable;
 
   constructor(private readonly request: Request) {
@@ -30,6 +36,7 @@ export class ChangeReview implements vscode.TextDocumentContentProvider, vscode.
     const update = () =>
       vscode.commands.executeCommand('setContext', 'reins.reviewing', this.#proposals.has(this.activeProposal() ?? ''));
     this.#subscription = vscode.Disposable.from(
+      this.#changed,
       tabGroups.onDidChangeTabs(update),
       tabGroups.onDidChangeTabGroups(update),
     );
@@ -46,6 +53,13 @@ export class ChangeReview implements vscode.TextDocumentContentProvider, vscode.
       this.#proposals.get(itemId) ?? (await this.request('reins/fileChange/read', { threadId, itemId })).files;
     this.#proposals.set(itemId, files);
     return files;
+  }
+
+  async leaveOut({ threadId, itemId }: { threadId: string; itemId: string }, rejected: string[]): Promise<void> {
+    this.leftOut[itemId] = rejected;
+    this.#chosen.set(itemId, (await this.request('reins/fileChange/read', { threadId, itemId, rejected })).files);
+    for (const [index, file] of this.#proposals.get(itemId)?.entries() ?? [])
+      this.#changed.fire(proposalUri(itemId, file, index, 'after'));
   }
 
   async open(itemId: string): Promise<void> {
@@ -70,7 +84,13 @@ export class ChangeReview implements vscode.TextDocumentContentProvider, vscode.
 
   /** Closes the diffs of all other proposals. */
   keepOnly(itemIds: string[]): void {
-    for (const itemId of this.#proposals.keys()) if (!itemIds.includes(itemId)) this.#proposals.delete(itemId);
+    for (const itemId of [...this.#proposals.keys(), ...Object.keys(this.leftOut)].filter(
+      (each) => !itemIds.includes(each),
+    )) {
+      this.#proposals.delete(itemId);
+      this.#chosen.delete(itemId);
+      delete this.leftOut[itemId];
+    }
     const stale = vscode.window.tabGroups.all
       .flatMap(({ tabs }) => tabs)
       .filter((tab) => {
@@ -82,7 +102,9 @@ export class ChangeReview implements vscode.TextDocumentContentProvider, vscode.
 
   provideTextDocumentContent({ authority, query }: vscode.Uri): string {
     const [index, side] = query.split('/');
-    return this.#proposals.get(authority)?.[Number(index)]?.[side as Side] ?? '';
+    const [file, chosen] = [this.#proposals.get(authority)?.[Number(index)], this.#chosen.get(authority)];
+    if (!file || !chosen || side === 'before') return file?.[side as Side] ?? '';
+    return (chosen.find(({ path }) => path === file.path) ?? { after: file.before }).after ?? '';
   }
 
   dispose(): void {

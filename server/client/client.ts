@@ -1,11 +1,17 @@
 import { errorCodes, RpcError } from '../protocol/errors';
-import type { ApprovalRequest, Method, Notification, Params, Result } from '../protocol/methods';
+import type { Answer, ApprovalRequest, Method, Notification, Params, Result, ServerRequest } from '../protocol/methods';
 import type { Peer, RequestId } from '../protocol/peer';
 import type { Decision } from '../protocol/permissions';
 
 export type Request = <M extends Method>(method: M, params: Params<M>) => Promise<Result<M>>;
 
+type BufferMethod = 'reins/buffer/read' | 'reins/buffer/edit';
+
+/** A client that has unsaved text. */
+export type Editor = { [M in BufferMethod]: (params: ServerRequest<M>['params']) => Answer<M> | Promise<Answer<M>> };
+
 export interface ClientListener {
+  editor?: Editor | undefined;
   notification(notification: Notification): void;
   /** Called with every waiting approval, oldest first, whenever one comes or goes. */
   approvals(waiting: ApprovalRequest[]): void;
@@ -13,7 +19,7 @@ export interface ClientListener {
 
 interface Waiting {
   request: ApprovalRequest;
-  reply(result: { decision: Decision }): void;
+  reply(result: Answer<'item/fileChange/requestApproval'>): void;
 }
 
 const approvalMethods: string[] = [
@@ -31,6 +37,8 @@ export class Client {
   ) {
     peer.listen({
       request: (method, params, id) => {
+        if (listener.editor && (method === 'reins/buffer/read' || method === 'reins/buffer/edit'))
+          return listener.editor[method](params as never);
         if (!approvalMethods.includes(method))
           throw new RpcError(errorCodes.methodNotFound, `Unknown method ${method}`);
         return new Promise((reply) => {
@@ -62,11 +70,11 @@ export class Client {
     return result;
   }
 
-  /** Answers the approval of an item. False if it no longer waits. */
-  decide(itemId: string, decision: Decision): boolean {
+  /** Answers the approval of an item, leaving out the `rejected` parts of a change. False if it no longer waits. */
+  decide(itemId: string, decision: Decision, rejected: string[] = []): boolean {
     for (const [id, { request, reply }] of this.#waiting) {
       if (request.params.itemId !== itemId) continue;
-      reply({ decision });
+      reply({ decision, ...(rejected.length > 0 && { 'reins/rejected': rejected }) });
       this.#forget(id);
       return true;
     }

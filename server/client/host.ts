@@ -15,8 +15,10 @@ export type HostEvent =
   | { type: 'state'; state: HostState }
   | { type: 'notification'; notification: Notification }
   | { type: 'approvals'; waiting: ApprovalRequest[] }
+  /** The parts that the user has unticked in each waiting change. The host keeps them, as it has Apply buttons too. */
+  | { type: 'leftOut'; parts: Record<string, string[]> }
   | { type: 'openThread'; threadId: string }
-  | { type: 'newThread' | 'toggleThreads' | 'toggleSetup' | 'focusComposer' | 'configSaved' };
+  | { type: 'newThread' | 'toggleThreads' | 'toggleSetup' | 'focusComposer' | 'configSaved' | 'changesOutdated' };
 
 export type HostAction =
   /** `platform` is that of the user's screen, which may not be the server's. */
@@ -26,6 +28,9 @@ export type HostAction =
   | { type: 'keyboard'; idle: boolean }
   | { type: 'decide'; itemId: string; decision: Decision }
   | { type: 'review' | 'alwaysAllow'; itemId: string }
+  | { type: 'leaveOut'; itemId: string; parts: string[] }
+  /** One file or all, of a turn or of the review. */
+  | { type: 'showChanges'; threadId: string; turnId?: string; path?: string }
   /** A web address, or a file as `path` or `path:line`. */
   | { type: 'openLink'; target: string; cwd: string }
   | { type: 'typing' | 'openConfig' | 'showLog' | 'restartServer' | 'manageTrust' | 'openFolder' };

@@ -1,6 +1,8 @@
+import { dirname } from 'node:path';
 import { type FileState, hasContent } from '../changes/file-state';
 import { lineEdits } from '../changes/line-diff';
 import type { ChangedFile, Untracked } from '../protocol/changes';
+import { limits } from '../protocol/limits';
 import type { Store } from '../store/store';
 import { type Replay, replay, type Scope } from './replay';
 import { asWritten, hasConflict, linesOf, partsOf, revert, type Track, textOf } from './track';
@@ -82,3 +84,11 @@ export function withoutSources(files: ChangedFile[]): ChangedFile[] {
 
 export const untrackedOf = (path: string, { untracked }: Replay): Untracked[] =>
   untracked ? [{ path, reason: untracked.reason }] : [];
+
+/** A path that cannot be undone speaks for all below it. */
+export function outermost(untracked: Untracked[]): Untracked[] {
+  const paths = new Set(untracked.map(({ path }) => path));
+  const isBelowOne = (path: string): boolean =>
+    dirname(path) !== path && (paths.has(dirname(path)) || isBelowOne(dirname(path)));
+  return untracked.filter(({ path }) => !isBelowOne(path)).slice(0, limits.listedFiles);
+}

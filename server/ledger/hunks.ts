@@ -1,6 +1,8 @@
 // The agent's changes to a text, followed through the edits that come after them.
+
 import { crc32 } from 'node:zlib';
-import { type Edit, lineEdits, sameLines } from '../changes/line-diff';
+import { type Edit, lineEdits, sameLines, withLines } from '../changes/line-diff';
+import type { Splice } from '../changes/unified-diff';
 
 export interface Hunk {
   /** The same in every replay of the ledger. Where someone's edit has joined several hunks, theirs with `+` between. */
@@ -21,7 +23,12 @@ export interface Author {
   kind: 'agent' | 'reversal' | 'other';
   /** The ledger's entry. */
   seq: number;
+  /** For an undo by someone else: the first and the last entry whose work it takes back. */
+  undoes?: [number, number] | undefined;
 }
+
+export const isUndoneBy = ({ undoes }: Author, { first, last }: Pick<Hunk, 'first' | 'last'>) =>
+  undoes !== undefined && undoes[0] <= first && last <= undoes[1];
 
 export const isIntact = (lines: string[], { at, length, written }: Hunk) =>
   sameLines(lines.slice(at, at + length), written);
@@ -41,7 +48,8 @@ interface Cluster {
 export function followEdits(hunks: Hunk[], old: string[], fresh: string[], edits: Edit[], author: Author) {
   const [result, buried]: [Hunk[], Hunk[]] = [[], []];
   let growth = 0;
-  for (const cluster of clustersOf(hunks, edits, author.kind !== 'other')) {
+  const remaining = author.kind === 'other' ? notTakenBack(hunks, old, fresh, edits, author) : hunks;
+  for (const cluster of clustersOf(remaining, edits, author.kind !== 'other')) {
     const shift = growth;
     if (cluster.edits.length === 0) {
       for (const hunk of cluster.hunks) result.push({ ...hunk, at: hunk.at + shift });
@@ -64,6 +72,25 @@ export function followEdits(hunks: Hunk[], old: string[], fresh: string[], edits
   }
   return { hunks: result, buried };
 }
+
+/** Leaves out the hunks that went as part of a larger edit: by a wider undo, or deleted lines that are back. */
+function notTakenBack(hunks: Hunk[], old: string[], fresh: string[], edits: Edit[], author: Author): Hunk[] {
+  const splices = withLines(edits, fresh);
+  let next = 0;
+  return hunks.filter((hunk) => {
+    const { at, length, original } = hunk;
+    while (next < splices.length && endOf(splices[next] as Splice) < at) next++;
+    const splice = splices[next];
+    if (!splice || splice.at > at + length || !isIntact(old, hunk)) return true;
+    if (isUndoneBy(author, hunk)) return false;
+    const isBack = (start: number) => sameLines(splice.added.slice(start, start + original.length), original);
+    const isRestored =
+      (splice.at === at && isBack(0)) || (endOf(splice) === at && isBack(splice.added.length - original.length));
+    return length > 0 || !isRestored;
+  });
+}
+
+const endOf = ({ at, removed }: Splice) => at + removed;
 
 function clustersOf(hunks: Hunk[], edits: Edit[], joinNeighbours: boolean): Cluster[] {
   const spans = [
@@ -103,7 +130,13 @@ export function substitute(
   return result;
 }
 
-const firstOf = (hunks: Hunk[], seq: number) => hunks.reduce((least, { first }) => Math.min(least, first), seq);
+/** The first and the last entry that any of them comes from. */
+export function spanOf(parts: Pick<Hunk, 'first' | 'last'>[]): [number, number] {
+  return [
+    parts.reduce((least, { first }) => Math.min(least, first), Number.MAX_SAFE_INTEGER),
+    parts.reduce((most, { last }) => Math.max(most, last), 0),
+  ];
+}
 
 /** What is left between the cluster's original and its new text: the net change. */
 function rewritten(cluster: Cluster, old: string[], text: string[], start: number, seq: number): Hunk[] {
@@ -111,7 +144,7 @@ function rewritten(cluster: Cluster, old: string[], text: string[], start: numbe
   const [edit, ...more] = cluster.edits as [Edit, ...Edit[]];
   const edits = cluster.hunks.length + more.length === 0 ? [{ ...edit, at: 0 }] : lineEdits(original, text);
   const lineage = crc32(cluster.hunks.map(({ id }) => id).join()).toString(36);
-  const first = firstOf(cluster.hunks, seq);
+  const first = Math.min(spanOf(cluster.hunks)[0], seq);
   let growth = 0;
   return edits.map(({ at, removed, added }, index) => {
     const from = at + growth;
@@ -137,12 +170,13 @@ function widened(cluster: Cluster, old: string[], text: string[], at: number): H
   let [head, tail] = [0, 0];
   while (head < room && agree(head)) head++;
   while (head + tail < room && agree(-1 - tail)) tail++;
+  const [first, last] = spanOf(cluster.hunks);
   const inner = (lines: string[]) => lines.slice(head, lines.length - tail);
   return [
     {
       id: cluster.hunks.map(({ id }) => id).join('+'),
-      first: firstOf(cluster.hunks, Number.MAX_SAFE_INTEGER),
-      last: cluster.hunks.reduce((most, { last }) => Math.max(most, last), 0),
+      first,
+      last,
       at: at + head,
       length: text.length - head - tail,
       original: inner(original),

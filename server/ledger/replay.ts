@@ -74,7 +74,12 @@ function apply(result: Replay, entry: SavedEntry, scope: Scope, store: Store): v
   }
   const caughtUp = track ? advance(track, before) : unchanged(before);
   if (entry.kind === 'undo') {
-    result.track = advance(caughtUp, after, { kind: authorOfUndo(entry, scope), seq: entry.seq }, entry.edits);
+    result.track = advance(
+      caughtUp,
+      after,
+      { kind: authorOfUndo(entry, scope), seq: entry.seq, undoes: entry.undoes },
+      entry.edits,
+    );
     return;
   }
   result.track = result.asLeft = advance(caughtUp, after, { kind: 'agent', seq: entry.seq });
@@ -83,7 +88,7 @@ function apply(result: Replay, entry: SavedEntry, scope: Scope, store: Store): v
 }
 
 /** To a rewind, an undo of what it covers is one more step to go back over. Any other undo is the user's will. */
-function authorOfUndo({ reaches, isForced }: SavedEntry<'undo'>, scope: Scope): Author['kind'] {
+function authorOfUndo({ undoes: [first], isForced }: SavedEntry<'undo'>, scope: Scope): Author['kind'] {
   if (scope.type === 'pending') return 'reversal';
-  return scope.type === 'since' && reaches >= scope.fromSeq && !isForced ? 'agent' : 'other';
+  return scope.type === 'since' && first >= scope.fromSeq && !isForced ? 'agent' : 'other';
 }

@@ -7,7 +7,7 @@ import { invalidRequest } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import type { Result } from '../protocol/methods';
 import type { Entry } from '../store/change-table';
-import { type ChangeSet, describe, isShown, sidesOf, untrackedOf, withoutSources } from './change-set';
+import { type ChangeSet, describe, isShown, outermost, sidesOf, untrackedOf, withoutSources } from './change-set';
 import { isIntact } from './hunks';
 import type { Replay } from './replay';
 import { advance, linesOf, partsOf, type Track, textOf } from './track';
@@ -53,9 +53,8 @@ export async function listChanges(files: Files, changes: ChangeSet) {
     files: listed,
     fileCount: listed.length + paths.length - seen,
     // Once a turn's files are reviewed, its build output is old news.
-    untracked: lost
-      .flatMap(([each, turnId]) => (!isPending || waitingTurns.has(turnId) ? each : []))
-      .slice(0, limits.listedFiles),
+    untracked: outermost(lost.flatMap(([each, turnId]) => (!isPending || waitingTurns.has(turnId) ? each : []))),
+    waitingTurnIds: isPending ? [...waitingTurns].filter((turnId) => turnId !== undefined) : [],
     isUndone: isUndone && listed.length > 0,
   };
 }

@@ -2,7 +2,7 @@
 import { type FileState, sameContent, sameMode, sameState } from '../changes/file-state';
 import { type Edit, lineEdits, sameLines, splitLines } from '../changes/line-diff';
 import { TextFile } from '../changes/text-file';
-import { type Author, followEdits, type Hunk, isIntact, substitute } from './hunks';
+import { type Author, followEdits, type Hunk, isIntact, isUndoneBy, spanOf, substitute } from './hunks';
 
 /** What can be kept or undone by itself. */
 type Part = Pick<Hunk, 'id' | 'first' | 'last'>;
@@ -60,11 +60,8 @@ export function advance(track: Track, next: FileState, author = others, edits?: 
     return withMode(advanceLines(track, next, author, edits ?? lineEdits(old.lines, fresh.lines)), current, author);
 
   const parts = partsOf(track);
-  const first = parts.reduce(
-    (least, part) => Math.min(least, part.first),
-    isOwn ? author.seq : Number.MAX_SAFE_INTEGER,
-  );
-  const last = parts.reduce((most, part) => Math.max(most, part.last), isOwn ? author.seq : 0);
+  if (!isOwn && parts.every((part) => isUndoneBy(author, part))) return unchanged(next, buried);
+  const [first, last] = spanOf(isOwn ? [...parts, { first: author.seq, last: author.seq }] : parts);
   const original = revert(track, { force: !isOwn }).state;
   const overwritten = isOwn ? track.hunks.filter((hunk) => !isIntact(linesOf(current), hunk)) : [];
   const rest = unchanged(next, bury(track, overwritten));
@@ -84,7 +81,9 @@ function advanceWhole(track: Track, whole: Whole, next: FileState, author: Autho
     return again;
   }
   if (author.kind === 'agent') return advance(unchanged(current, [...buried, { ...track, buried: [] }]), next, author);
-  return sameContent(next, whole.original) ? unchanged(next, buried) : { ...track, current: next };
+  return sameContent(next, whole.original) || isUndoneBy(author, whole)
+    ? unchanged(next, buried)
+    : { ...track, current: next };
 }
 
 function advanceLines(track: Track, next: FileState, author: Author, edits: Edit[]): Track {

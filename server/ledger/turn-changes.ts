@@ -72,7 +72,7 @@ export class TurnChanges {
   }
 
   /** Call it before an action that may change any file. Throws only if the turn is stopped meanwhile. */
-  async observe(label: string, cwd: string): Promise<Observation> {
+  async observe(label: string, cwd: string, { isConfined = false } = {}): Promise<Observation> {
     const action: Action = { ...this.place, startedMs: Date.now(), label, onChanges: (found) => this.#found(found) };
     const roots = this.#roots();
     const unfollowed = (root: string, why: string) => this.#record(action, [{ path: root, reason: why }]);
@@ -97,7 +97,7 @@ export class TurnChanges {
       const workspace = holderOf(path);
       if (path.split(sep).includes('.git')) return false;
       if (workspace) return !workspace.covers(relative(workspace.root, path).replaceAll(sep, '/'));
-      return !['/tmp', tmpdir(), '/dev', '/proc', '/sys'].some((scratch) => isWithin(scratch, path));
+      return !isConfined && !['/tmp', tmpdir(), '/dev', '/proc', '/sys'].some((scratch) => isWithin(scratch, path));
     });
     let ending: Promise<void> | undefined;
     const end = async () => {

@@ -1,4 +1,5 @@
 // Works out an undo or a redo, and enters it in the ledger.
+
 import { readdirSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import type { Write } from '../changes/commit';
@@ -11,15 +12,15 @@ import { limits } from '../protocol/limits';
 import { entryAt, realLocation } from '../sandbox/paths';
 import type { SavedEntry } from '../store/change-table';
 import type { Store } from '../store/store';
-import { type ChangeSet, describe, isShown, untrackedOf, withoutSources } from './change-set';
+import { type ChangeSet, describe, isShown, outermost, untrackedOf, withoutSources } from './change-set';
 import { loadState, saveState } from './entries';
-import { liveTrack, type Selection, selectedPaths, staleHunk } from './review';
+import { spanOf } from './hunks';
+import { listChanges, liveTrack, type Selection, selectedPaths, staleHunk } from './review';
 import { hasConflict, merge, partsOf, revertAll, type Track } from './track';
 import { type Files, visibleState } from './write-files';
 
 export interface UndoWrite extends Write {
-  /** The earliest entry whose work it takes back. */
-  reaches: number;
+  undoes: [number, number];
   edits?: Edit[] | undefined;
   isForced: boolean;
 }
@@ -44,13 +45,13 @@ export async function planUndo(
   const isPending = changes.scope.type === 'pending';
   const writes: UndoWrite[] = [];
   const found: ChangedFile[] = [];
-  const untracked: Untracked[] = [];
+  const untracked: Untracked[] = isPending && !selection.path ? (await listChanges(files, changes)).untracked : [];
   const pace = new Pace();
   let conflictCount = 0;
   for (const path of withDirectories(selectedPaths(changes, selection), selection)) {
     if (pace.isDue) await pace.pause();
     const file = changes.replay(path);
-    if (!selection.path) untracked.push(...untrackedOf(path, file));
+    if (!selection.path && !isPending) untracked.push(...untrackedOf(path, file));
     const live = await liveTrack(files, path, file);
     const isSelected = !selection.path || !live?.whole || isShown(live) || selection.path.startsWith(path + sep);
     if (!live || !isSelected) continue;
@@ -66,8 +67,9 @@ export async function planUndo(
     const { state, conflicts, edits } = revertAll(track, force);
     const isForced = force && (hasConflict(track) || track.buried.length > 0);
     const isChanged = !sameState(track.current, state);
-    const reaches = parts.reduce((least, { first }) => Math.min(least, first), Number.MAX_SAFE_INTEGER);
-    if (isChanged) writes.push({ location: path, before: track.current, after: state, reaches, edits, isForced });
+
+    if (isChanged)
+      writes.push({ location: path, before: track.current, after: state, undoes: spanOf(parts), edits, isForced });
     const shown = [track, ...track.buried.toReversed()].find(isShown);
     if (!shown || (!isChanged && conflicts === 0)) continue;
     const description = describe(path, shown, changes.sourceOf(file, 'track'));
@@ -82,7 +84,7 @@ export async function planUndo(
     files: listed.toSorted((a, b) => Number(b.conflict) - Number(a.conflict)).slice(0, limits.listedFiles),
     fileCount: listed.length,
     conflictCount: conflictCount + blocked.size,
-    untracked: untracked.slice(0, limits.listedFiles),
+    untracked: outermost(untracked),
     messageCount: 0,
   };
   return { writes: possible, outcome };
@@ -161,8 +163,8 @@ export async function planRedo(files: Files, store: Store, entries: SavedEntry<'
  */
 export function recordRedo(store: Store, threadId: string, entries: SavedEntry<'undo'>[], writes: Write[]): void {
   const written = new Map(writes.map((write) => [write.location, write]));
-  for (const { seq, path, reaches, isForced } of entries) {
-    const [origin, ...later] = store.changes.of(threadId, path, reaches);
+  for (const { seq, path, undoes, isForced } of entries) {
+    const [origin, ...later] = store.changes.of(threadId, path, undoes[0]);
     const write = written.get(path);
     if (write && !isForced && later.some((entry) => entry.kind === 'edit' && entry.seq > seq)) {
       const states = { before: saveState(store, write.before), after: saveState(store, write.after) };

@@ -3,7 +3,6 @@ import { text, textOrNull } from './define';
 
 export const ChangedFile = z.lazy(() =>
   z.object({
-    /** Absolute, with links resolved. */
     path: text,
     kind: z.enum(['add', 'delete', 'update']),
     movedFrom: textOrNull,

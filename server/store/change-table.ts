@@ -9,13 +9,13 @@ export type Entry = { path: string; turnId?: string | undefined; startedMs: numb
   | { kind: 'edit'; before: StateRef; after: StateRef; movedFrom?: string | undefined }
   /** The agent changed it, and it cannot be undone. */
   | { kind: 'untracked'; reason: string }
-  /** `reaches` is the earliest entry whose work it takes back. */
+  /** `undoes` is the first and the last entry whose work it takes back. */
   | {
       kind: 'undo';
       before: StateRef;
       after: StateRef;
       undoId: number;
-      reaches: number;
+      undoes: [number, number];
       edits?: Edit[] | undefined;
       isForced: boolean;
     }

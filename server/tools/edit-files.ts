@@ -1,7 +1,9 @@
 // What the editing tools share: plan, ask, write.
+
 import { type FileState, readState } from '../changes/file-state';
 import type { FileEdit } from '../changes/patch-format';
 import { changeOf, type LocatedEdit, locateEdits, type Plan, planEdits, proposedFiles } from '../changes/plan';
+import { counted } from '../client/change-words';
 import { visibleState } from '../ledger/write-files';
 import { clip } from '../model/history';
 import { judgeEdit, type Verdict } from '../policy/policy';
@@ -36,7 +38,7 @@ export async function applyEdits(fileEdits: FileEdit[], cwd: string, context: To
     });
     await ProtectedPathWatch.during(() => context.changes.write(plan.writes, plan.moves));
     const note = plan.rejected.length > 0 && {
-      'reins/note': `without ${count(plan.rejected.length)} that you left out.`,
+      'reins/note': `You left out ${counted(plan.rejected.length, 'part')}.`,
     };
     return { item: { ...item, changes: plan.changes, status: 'completed', ...note }, output: summary(plan, context) };
   } catch (error) {
@@ -92,8 +94,6 @@ function judge(edits: LocatedEdit[], context: ToolContext): Verdict {
   );
 }
 
-const count = (parts: number) => (parts === 1 ? 'one part' : `${parts} parts`);
-
 function summary({ writes, rejected }: Plan, { changes }: ToolContext): string {
   const lines = writes.map(({ path, location, before, after }) => {
     const caveat = changes.files.buffers.has(location)
@@ -102,6 +102,6 @@ function summary({ writes, rejected }: Plan, { changes }: ToolContext): string {
     return `${before ? (after ? 'M' : 'D') : 'A'} ${path}${caveat}`;
   });
   if (rejected.length === 0) return `Applied.\n${lines.join('\n')}`;
-  const refusal = `The user rejected ${count(rejected.length)}, given below. Do not try to get the same effect another way.`;
+  const refusal = `The user rejected ${counted(rejected.length, 'part')}, given below. Do not try to get the same effect another way.`;
   return `Applied in part.\n${lines.join('\n')}\n${refusal}\n${clip(rejected.join('\n'), limits.modelOutputBytes)}`;
 }

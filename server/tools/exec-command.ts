@@ -31,7 +31,8 @@ export const waitArguments = {
 export const observeCommand = (
   { command, cwd, profile }: Pick<SessionOptions, 'command' | 'cwd' | 'profile'>,
   context: ToolContext,
-) => (profile?.workspace.length === 0 ? undefined : context.changes.observe(command, cwd));
+) =>
+  profile?.workspace.length === 0 ? undefined : context.changes.observe(command, cwd, { isConfined: profile !== null });
 
 export async function attend(
   session: CommandSession,

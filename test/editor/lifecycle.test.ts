@@ -85,7 +85,7 @@ test('a crashed server restarts within a budget, and a failed start is explained
 
 test('a waiting approval outlives a reload of the view, and a reload of the window stops the turn', async () => {
   const editor = await openEditor();
-  const { page, view, timeline, world, model } = editor;
+  const { view, timeline, world, model } = editor;
   model.reply(escalate('touch ../approved'));
   await editor.send('Go');
   await editor.dialog.getByRole('button', { name: 'Decide Later' }).click();
@@ -96,7 +96,7 @@ test('a waiting approval outlives a reload of the view, and a reload of the wind
   await view.getByText('Run this command?').waitFor();
   expect(await editor.composer.inputValue()).toBe('A draft');
 
-  await Promise.all([page.waitForEvent('load'), editor.quickOpen('>Developer: Reload Window')]);
+  await editor.reload();
   await expectText(timeline, 'Stopped.');
   await expectText(timeline, 'touch ../approved');
   expect(world.exists('../approved')).toBe(false);

@@ -44,7 +44,7 @@ test('install, chat, approve a command, apply a diff, reload, and find the same 
   await editor.screenshot('finished');
 
   const [firstServer] = serverProcesses(world);
-  await Promise.all([page.waitForEvent('load'), editor.quickOpen('>Developer: Reload Window')]);
+  await editor.reload();
   await expect.poll(() => timeline.innerText()).toBe(before);
   expect(await composer.inputValue()).toBe('A draft');
   await view.getByRole('button', { name: 'Mode: Ask First' }).waitFor();

@@ -138,6 +138,7 @@ test('whatever the order of edits, undo and redo, no byte of the user is lost', 
     if (!userHasEdited) expect([conflictCount, read()]).toEqual([0, atFirst]);
     if (conflictCount === 0) expect([...theirs].filter((word) => !wordsOf(read(), 'user').includes(word))).toEqual([]);
     await server.request('thread/delete', { threadId });
+    server.checkAndForget();
   };
   const numRuns = Number(process.env.RUNS ?? 40);
   await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 20, size: 'max' }), run), { numRuns });

@@ -154,6 +154,14 @@ test('after a rewind of the chat alone the code stays, and can still be rewound'
   expect([treeOf(world.cwd), (await server.turns(threadId)).length]).toEqual([trees[0], 2]);
 });
 
+test('turns that an undo has gone over count as undone, and leave a rewind no conflict', async () => {
+  const { world, trees, turns, list, undo, rewind } = await threeTurns();
+  await undo();
+  for (const { id } of turns) expect((await list({ turnId: id })).isUndone).toBe(true);
+  expect(await rewind(1, 'both')).toMatchObject({ fileCount: 0, conflictCount: 0, messageCount: 2 });
+  expect(treeOf(world.cwd)).toEqual(trees[0]);
+});
+
 test('a fork can rewind what it took along', async () => {
   const { server, world, threadId, turns, trees, undo } = await threeTurns();
   await undo({ turnId: turns[2].id });

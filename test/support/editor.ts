@@ -76,6 +76,18 @@ export async function openBrowser(url: string) {
       await page.mouse.move(x + width, y + 20, { steps: 3 });
       await page.mouse.up();
     },
+    /** The text of the open file, which must fit in the window. */
+    async shownText() {
+      const lines = await page
+        .locator('.editor-instance .view-line')
+        .evaluateAll((all) => all.map((line) => [Number.parseInt(line.style.top, 10), line.textContent]));
+      return lines
+        .sort(([a], [b]) => a - b)
+        .map(([, text]) => text.replaceAll('\u00a0', ' '))
+        .join('\n');
+    },
+    lens: (text: string) => page.locator('.codelens-decoration a', { hasText: text }),
+    reload: () => Promise.all([page.waitForEvent('load'), editor.quickOpen('>Developer: Reload Window')]),
     untilIdle: () => view.getByRole('button', { name: 'Stop', exact: true }).waitFor({ state: 'detached' }),
   };
   return editor;

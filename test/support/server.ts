@@ -129,6 +129,13 @@ export class Server {
     return this.until(isApproval);
   }
 
+  /** For long runs, whose messages would pile up. */
+  checkAndForget(): void {
+    this.#checkMessages();
+    this.seen.length = 0;
+    this.stdout = '';
+  }
+
   async stop(): Promise<void> {
     this.child.stdin.end();
     await this.exited;

@@ -53,6 +53,7 @@ test.each([
   ['a new line just below', 'a\nB\nc\n', 'a\nB\nmine\nc\n', 'a\nb\nmine\nc\n'],
   ['the line beside a deletion', 'a\nc\n', 'a\nmine\n', 'a\nb\nmine\n'],
   ['the last line, leaving it open', 'a\nb\n', 'a\nmine', 'a\nmine\nc\n'],
+  ['a deleted line back in, and its neighbour', 'a\nc\n', 'a\nb\nmine\n', 'a\nb\nmine\n'],
   ['the same line', 'a\nB\nc\n', 'a\nB!\nc\n', undefined],
   ['the middle of an insertion', 'a\nX\nY\nb\nc\n', 'a\nX\nmine\nY\nb\nc\n', undefined],
   ['the place of a deletion', 'a\nc\n', 'a\nmine\nc\n', undefined],

@@ -18,7 +18,13 @@ const changeChoices: [string, Decision][] = [
 ];
 
 /** A waiting request, under its item. None of its buttons ever takes the focus by itself. */
-export function ApprovalCard({ request: { method, params } }: { request: ApprovalRequest }) {
+export function ApprovalCard({
+  request: { method, params },
+  isPartial,
+}: {
+  request: ApprovalRequest;
+  isPartial?: boolean;
+}) {
   const { host } = useChat();
   const { itemId, reason } = params;
   const isCommand = method === 'item/commandExecution/requestApproval';
@@ -30,7 +36,7 @@ export function ApprovalCard({ request: { method, params } }: { request: Approva
       <div className="actions">
         {(isCommand ? commandChoices : changeChoices).map(([label, decision], index) => (
           <Button key={label} primary={index === 0} onClick={() => host.act({ type: 'decide', itemId, decision })}>
-            {label}
+            {isPartial && decision === 'accept' ? 'Apply Selected' : label}
           </Button>
         ))}
         {isCommand && params.proposedExecpolicyAmendment && (

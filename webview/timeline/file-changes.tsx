@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
-import { revealInvisible } from '../../server/client/display';
 import type { FileChange, ItemOf } from '../../server/protocol/items';
-import { useChat, useChatState } from '../context';
+import { Counts } from '../changes/file-list';
+import { useChat, useChatState, useShownPath } from '../context';
 import { Icon, IconButton } from '../controls';
 import { ApprovalCard, useApproval } from './approval-card';
 import { type DiffLine, diffLines } from './diff-lines';
@@ -14,9 +14,32 @@ const unfoldedFiles = 3;
 
 const outcomes = { inProgress: '', completed: 'Applied', failed: 'Not applied', declined: 'Rejected' };
 
+const nothing: string[] = [];
+
+/** The tick boxes of one file in a waiting change. A part is the whole file, or with a number one of its hunks. */
+interface Choice {
+  /** The only file needs no box of its own. */
+  isAlone: boolean;
+  includes(hunk?: number): boolean;
+  toggle(hunk?: number): void;
+}
+
 export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
   const approval = useApproval(item.id);
+  const { host } = useChat();
+  const leftOut = useChatState((state) => state.leftOut[item.id] ?? nothing);
   const note = item['reins/note'];
+  const choiceFor = (file: number): Choice => {
+    const partOf = (hunk?: number) => (hunk === undefined ? `${file}` : `${file}.${hunk}`);
+    const includes = (hunk?: number) => !leftOut.includes(partOf(hunk));
+    const toggled = (hunk?: number) =>
+      includes(hunk) ? [...leftOut, partOf(hunk)] : leftOut.filter((part) => part !== partOf(hunk));
+    return {
+      isAlone: item.changes.length === 1,
+      includes,
+      toggle: (hunk) => host.act({ type: 'leaveOut', itemId: item.id, parts: toggled(hunk) }),
+    };
+  };
   return (
     <section className={`card changes${approval ? ' waiting' : ''}`} aria-label="File changes">
       {item.changes.map((change, index) => (
@@ -25,6 +48,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
           key={index}
           id={`${item.id}/${index}`}
           change={change}
+          choice={approval && choiceFor(index)}
           unfoldedAtFirst={item.changes.length <= unfoldedFiles}
         />
       ))}
@@ -33,29 +57,44 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
           <span className={`outcome ${item.status}`}>
             {note && item.status === 'declined' ? outcomes.failed : outcomes[item.status]}
           </span>
-          {note && ` ${note}`}
+          {note && `${item.status === 'completed' ? '.' : ''} ${note}`}
         </p>
       )}
-      {approval && <ApprovalCard request={approval} />}
+      {approval && <ApprovalCard request={approval} isPartial={leftOut.length > 0} />}
     </section>
   );
 }
 
-function FileDiff({ id, change, unfoldedAtFirst }: { id: string; change: FileChange; unfoldedAtFirst: boolean }) {
+function FileDiff({
+  id,
+  change,
+  choice,
+  unfoldedAtFirst,
+}: {
+  id: string;
+  change: FileChange;
+  choice: Choice | undefined;
+  unfoldedAtFirst: boolean;
+}) {
   const chat = useChat();
-  const cwd = useChatState((state) => state.thread?.cwd ?? '');
+  const relative = useShownPath();
   const [unfolded, toggle] = useUnfolded(id, unfoldedAtFirst && change.kind.type !== 'delete');
   const lines = useMemo(() => diffLines(change), [change]);
   const count = (kind: DiffLine['kind']) => lines.filter((line) => line.kind === kind).length;
-  const [added, removed] = [count('added'), count('removed')];
   const movedTo = change.kind.type === 'update' ? change.kind.move_path : null;
-  const relative = (path: string) =>
-    revealInvisible(/^[/\\]/.test(path.slice(cwd.length)) && path.startsWith(cwd) ? path.slice(cwd.length + 1) : path);
   const firstChanged = lines.find(({ kind }) => kind === 'added' || kind === 'removed')?.number ?? 1;
 
   return (
     <div className="file">
       <div className="file-header">
+        {choice && !choice.isAlone && (
+          <input
+            type="checkbox"
+            aria-label={`Apply to ${relative(change.path)}`}
+            checked={choice.includes()}
+            onChange={() => choice.toggle()}
+          />
+        )}
         <button type="button" className="card-header" aria-expanded={unfolded} onClick={toggle}>
           <Icon
             name={
@@ -63,8 +102,7 @@ function FileDiff({ id, change, unfoldedAtFirst }: { id: string; change: FileCha
             }
           />
           <span className="path">{relative(change.path) + (movedTo ? ` → ${relative(movedTo)}` : '')}</span>
-          {added > 0 && <span className="count added">+{added}</span>}
-          {removed > 0 && <span className="count removed">−{removed}</span>}
+          <Counts of={[{ added: count('added'), removed: count('removed') }]} />
         </button>
         {change.kind.type !== 'delete' && (
           <IconButton
@@ -74,27 +112,44 @@ function FileDiff({ id, change, unfoldedAtFirst }: { id: string; change: FileCha
           />
         )}
       </div>
-      {unfolded && lines.length > 0 && <Diff id={`${id}/all`} lines={lines} />}
+      {unfolded && lines.length > 0 && <Diff id={`${id}/all`} lines={lines} choice={choice} />}
     </div>
   );
 }
 
-function Diff({ id, lines }: { id: string; lines: DiffLine[] }) {
-  const [all, toggle] = useUnfolded(id, false);
+function Diff({ id, lines, choice }: { id: string; lines: DiffLine[]; choice: Choice | undefined }) {
+  const hunkCount = (lines.at(-1)?.hunk ?? 0) + 1;
+  const hunkChoice = hunkCount > 1 ? choice : undefined;
+  // No tick box is hidden.
+  const [all, toggle] = useUnfolded(id, hunkChoice !== undefined);
   const shown = lines.slice(0, all ? shownAtMost : shownAtFirst);
+  const lineView = ({ kind, number, text, hunk }: DiffLine, key: number) => {
+    if (kind === 'gap' && hunkChoice)
+      return (
+        <label key={key} className="hunk-choice">
+          <input
+            type="checkbox"
+            disabled={!hunkChoice.includes()}
+            checked={hunkChoice.includes() && hunkChoice.includes(hunk)}
+            onChange={() => hunkChoice.toggle(hunk)}
+          />
+          Hunk {hunk + 1} of {hunkCount}
+        </label>
+      );
+    if (kind === 'gap' && hunk === 0) return null;
+    const isLeftOut = choice && !(choice.includes() && choice.includes(hunk));
+    return (
+      <div key={key} className={`diff-line ${kind}${isLeftOut ? ' left-out' : ''}`}>
+        <span className="line-number">{kind === 'removed' || kind === 'gap' ? '' : number}</span>
+        <span className="sign">{{ added: '+', removed: '−', kept: '', gap: '⋯' }[kind]}</span>
+        {text}
+      </div>
+    );
+  };
   return (
     <>
       <div className="diff">
-        <div className="diff-lines">
-          {shown.map(({ kind, number, text }, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: the lines never change
-            <div key={index} className={`diff-line ${kind}`}>
-              <span className="line-number">{kind === 'removed' || kind === 'gap' ? '' : number}</span>
-              <span className="sign">{{ added: '+', removed: '−', kept: '', gap: '⋯' }[kind]}</span>
-              {text}
-            </div>
-          ))}
-        </div>
+        <div className="diff-lines">{shown.map(lineView)}</div>
       </div>
       {lines.length > shownAtFirst && (
         <button type="button" className="fold more" aria-expanded={all} onClick={toggle}>

@@ -2,6 +2,7 @@ import { memo, useMemo, useRef } from 'react';
 import { Virtualizer } from 'virtua';
 import type { Item } from '../../server/protocol/items';
 import type { Turn } from '../../server/protocol/threads';
+import { TurnChanges } from '../changes/turn-changes';
 import { useChatState } from '../context';
 import { IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
@@ -12,8 +13,9 @@ import { Reasoning } from './reasoning';
 import { Remark } from './remark';
 import { ToolCall } from './tool-call';
 import { TurnEnd } from './turn-end';
+import { UserMessage } from './user-message';
 
-type Row = Item | Turn;
+type Row = Item | Turn | { id: string; changesOf: string };
 
 const noTurns: Turn[] = [];
 
@@ -33,6 +35,7 @@ function rowsOf(turn: Turn): Row[] {
     rows = turn.items.filter(isShown);
     if (turn.status !== 'completed' || turn.items.every((item) => item.type === 'userMessage' || !isShown(item)))
       rows.push(turn);
+    if (turn.status !== 'inProgress') rows.push({ id: `changes ${turn.id}`, changesOf: turn.id });
     rowsByTurn.set(turn, rows);
   }
   return rows;
@@ -42,7 +45,11 @@ function rowsOf(turn: Turn): Row[] {
 export function Timeline() {
   const turns = useChatState((state) => state.thread?.turns ?? noTurns);
   const messagesSent = useChatState((state) => state.messagesSent);
-  const rows = useMemo(() => turns.flatMap(rowsOf), [turns]);
+  const changedTurns = useChatState((state) => state.changes?.turnIds);
+  const rows = useMemo(() => {
+    const changed = new Set(changedTurns);
+    return turns.flatMap(rowsOf).filter((row) => !('changesOf' in row) || changed.has(row.changesOf));
+  }, [turns, changedTurns]);
   const scroller = useRef<HTMLDivElement>(null);
   const { following, follow } = useFollow(scroller, messagesSent);
 
@@ -63,19 +70,19 @@ export function Timeline() {
 }
 
 const RowView = memo(function RowView({ row }: { row: Row }) {
+  if ('changesOf' in row)
+    return (
+      <div className="row">
+        <TurnChanges turnId={row.changesOf} />
+      </div>
+    );
   return <div className="row">{'type' in row ? <ItemView item={row} /> : <TurnEnd turn={row} />}</div>;
 });
 
 function ItemView({ item }: { item: Item }) {
   switch (item.type) {
     case 'userMessage':
-      return (
-        <article className="user-message" aria-label="You">
-          {item.content
-            .map((part) => (part.type === 'text' ? part.text : `[${'name' in part ? part.name : 'Image'}]`))
-            .join('\n')}
-        </article>
-      );
+      return <UserMessage item={item} />;
     case 'agentMessage':
       return (
         <article aria-label="Reins">

@@ -1,6 +1,7 @@
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { invalidRequest } from '../../protocol/errors';
-import { realLocation } from '../../sandbox/paths';
+import { isWithin, realLocation } from '../../sandbox/paths';
+import type { LiveThread } from '../../threads/live-thread';
 import type { App, Handlers } from '../handler';
 
 type Maybe<T> = T | null | undefined;
@@ -26,7 +27,22 @@ async function select(
   // The ledger knows a link that was made or removed by its own name, and a file edited through one by the file's.
   const own = named && join(realLocation(dirname(named)), basename(named));
   const path = own && (thread.stored.store.changes.of(thread.id, own, 0).length > 0 ? own : realLocation(own));
-  return { changes, selection: { turnId: params.turnId ?? undefined, path, hunkId: params.hunkId ?? undefined } };
+  return {
+    thread,
+    changes,
+    selection: { turnId: params.turnId ?? undefined, path, hunkId: params.hunkId ?? undefined },
+  };
+}
+
+/** The ledger has links resolved. A client knows its files by the working directory that it gave. */
+function asNamed<T>(result: T, { settings: { cwd } }: LiveThread): T {
+  const real = realLocation(cwd);
+  if (real === cwd) return result;
+  const isPath = (key: string, value: unknown): value is string =>
+    (key === 'path' || key === 'movedFrom') && typeof value === 'string';
+  return JSON.parse(JSON.stringify(result), (key, value) =>
+    isPath(key, value) && isWithin(real, value) ? join(cwd, relative(real, value)) : value,
+  );
 }
 
 const undoing = ({ preview, force }: { preview?: Maybe<boolean>; force?: Maybe<boolean> }) => ({
@@ -42,13 +58,13 @@ function endWrite(key: string): Promise<void> | undefined {
 
 export const changeHandlers = {
   async 'reins/changes/list'(params, app) {
-    const { changes, selection } = await select(params, app);
-    return changes.list(selection);
+    const { thread, changes, selection } = await select(params, app);
+    return asNamed(await changes.list(selection), thread);
   },
 
   async 'reins/changes/read'(params, app) {
-    const { changes, selection } = await select(params, app);
-    return changes.read(selection, selection.path ?? '', params.texts ?? false);
+    const { thread, changes, selection } = await select(params, app);
+    return asNamed(await changes.read(selection, selection.path ?? '', params.texts ?? false), thread);
   },
 
   async 'reins/changes/keep'(params, app) {
@@ -58,13 +74,13 @@ export const changeHandlers = {
   },
 
   async 'reins/changes/undo'(params, app) {
-    const { changes, selection } = await select(params, app);
-    return { outcome: await changes.undo(selection, undoing(params)) };
+    const { thread, changes, selection } = await select(params, app);
+    return { outcome: asNamed(await changes.undo(selection, undoing(params)), thread) };
   },
 
   async 'reins/thread/rewind'({ threadId, itemId, restore, ...options }, app) {
-    const { changes } = await open(threadId, app);
-    return { outcome: await changes.rewind(itemId, restore, undoing(options)) };
+    const { thread, changes } = await open(threadId, app);
+    return { outcome: asNamed(await changes.rewind(itemId, restore, undoing(options)), thread) };
   },
 
   'reins/changes/redo': async ({ threadId }, app) => (await open(threadId, app)).changes.redo(),

@@ -9,7 +9,7 @@ const paths = () => ({ paths: z.array(text) });
 
 export const changeRequests = {
   'reins/changes/list': request(
-    'The changes that wait for review, or with `turnId` what that turn changed. `turnIds` are the turns that changed anything.',
+    'The changes that wait for review, or with `turnId` what that turn changed. `turnIds` are the turns that changed anything, and `waitingTurnIds` those with something under review.',
     () => scope,
     () => ({
       files: z.array(ChangedFile),
@@ -17,6 +17,7 @@ export const changeRequests = {
       untracked: z.array(Untracked),
       isUndone: z.boolean(),
       turnIds: z.array(text),
+      waitingTurnIds: z.array(text),
       redo: z.nullable(z.object({ fileCount: z.number(), messageCount: z.number() })),
     }),
   ),

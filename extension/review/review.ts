@@ -1,0 +1,29 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../../server/protocol/errors';
+import { showError } from '../messages';
+import type { ServerProcess } from '../server-process';
+import type { Sidebar } from '../sidebar';
+import { ChangeDiffs, changeScheme } from './change-diffs';
+import { Marks } from './marks';
+import { PendingChanges } from './pending-changes';
+import { reviewCommands } from './review-commands';
+
+/** Wires up the review of changes that have been made. */
+export function startReview(server: ServerProcess, sidebar: Sidebar, storage: vscode.Memento): vscode.Disposable {
+  const pending = new PendingChanges(server, sidebar, storage);
+  const diffs = new ChangeDiffs(server, pending);
+  const { commands, showFile } = reviewCommands(server, pending, diffs);
+  return vscode.Disposable.from(
+    pending,
+    diffs,
+    new Marks(pending),
+    vscode.workspace.registerTextDocumentContentProvider(changeScheme, diffs),
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(name, run)),
+    sidebar.onAction((action) => {
+      if (action.type !== 'showChanges') return;
+      const { threadId, turnId, path } = action;
+      const shown = path && !turnId ? showFile(threadId, path) : diffs.open({ threadId, turnId }, path);
+      shown.catch((error) => showError(messageOf(error)));
+    }),
+  );
+}

@@ -1,7 +1,7 @@
 import { type FileState, hasContent, sameContent } from './file-state';
 import { lineEdits, splitLines, withLines } from './line-diff';
 import { TextFile } from './text-file';
-import { unifiedHunks } from './unified-diff';
+import { type Splice, unifiedHunks } from './unified-diff';
 
 export interface Side {
   /** With forward slashes. */
@@ -12,8 +12,8 @@ export interface Side {
 const modeOf = (state: FileState) =>
   state?.kind === 'link' ? '120000' : (state?.mode ?? 0) & 0o100 ? '100755' : '100644';
 
-/** One file's part of a git diff. */
-export function gitDiff(from: Side, to: Side): string {
+/** One file's part of a git diff. `known` are its hunks, where the caller has them already. */
+export function gitDiff(from: Side, to: Side, known?: string): string {
   const [before, after] = [from, to].map(({ state }) => (hasContent(state) ? state : null)) as [FileState, FileState];
   // Git has no way to say that a file became a link.
   if (before && after && before.kind !== after.kind)
@@ -25,7 +25,7 @@ export function gitDiff(from: Side, to: Side): string {
   else if (modeOf(before) !== modeOf(after)) header.push(`old mode ${modeOf(before)}`, `new mode ${modeOf(after)}`);
   if (from.name !== to.name) header.push(`rename from ${quoted(from.name)}`, `rename to ${quoted(to.name)}`);
 
-  const hunks = sameContent(before, after) ? '' : hunksBetween(before, after);
+  const hunks = known ?? (sameContent(before, after) ? '' : hunksBetween(before, after));
   const [old, fresh] = [before ? a : '/dev/null', after ? b : '/dev/null'];
   // The tab tells where a name with spaces ends.
   const closed = (name: string) => (name.includes(' ') ? `${name}\t` : name);
@@ -40,10 +40,12 @@ function hunksBetween(before: FileState, after: FileState): string | undefined {
     const file = state && new TextFile(state.bytes);
     return file?.isBinary ? undefined : splitLines(file?.textWithMark ?? '');
   });
-  if (!old || !fresh) return undefined;
-  const ended = (line: string) => (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`);
-  return unifiedHunks(old, withLines(lineEdits(old, fresh), fresh), ended);
+  return old && fresh && gitHunks(old, withLines(lineEdits(old, fresh), fresh));
 }
+
+/** For lines that have their endings. */
+export const gitHunks = (old: string[], splices: Splice[]) =>
+  unifiedHunks(old, splices, (line) => (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`));
 
 function quoted(name: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: git escapes them

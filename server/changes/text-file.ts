@@ -52,8 +52,12 @@ export class TextFile {
   }
   #isValid?: boolean;
 
+  get hasMark(): boolean {
+    return this.#mark.length > 0;
+  }
+
   get textWithMark(): string {
-    return this.#mark.length > 0 ? `\ufeff${this.text}` : this.text;
+    return this.hasMark ? `\ufeff${this.text}` : this.text;
   }
 
   isEncodedLike(other: TextFile): boolean {

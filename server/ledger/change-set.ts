@@ -32,7 +32,7 @@ export class ChangeSet {
 
   paths(): string[] {
     const { store, threadId, scope } = this;
-    if (scope.type === 'pending') return store.changes.unkeptPaths(threadId);
+    if (scope.type === 'pending') return [...store.changes.unkeptPaths(threadId).keys()];
     return store.changes.paths(threadId, scope.fromSeq, scope.type === 'turn' ? scope.turnId : undefined);
   }
 

@@ -22,10 +22,18 @@ export interface Replay {
   turns: Map<number, string | undefined>;
 }
 
+interface Memo {
+  /** The entries that it has gone through. */
+  seqs: number[];
+  replay: Replay;
+  bytes: number;
+}
+
 const pruned = 'its earlier content is no longer stored';
 
 /** A turn edits the same few files again and again, and so does a user who types in one. */
-const recent = new Map<string, { seqs: number[]; replay: Replay; bytes: number }>();
+const recent = new Map<string, Memo>();
+let recentBytes = 0;
 const mostRecent = { files: 32, bytes: 8 * 1024 * 1024 };
 
 export function replay(store: Store, threadId: string, scope: Scope, path: string): Replay {
@@ -39,18 +47,23 @@ export function replay(store: Store, threadId: string, scope: Scope, path: strin
     : { track: undefined, asLeft: undefined, movedFrom: undefined, untracked: undefined, turns: new Map() };
   for (const entry of entries.slice(start?.seqs.length)) apply(result, entry, scope, store);
 
-  recent.delete(key);
-  recent.set(key, {
+  remember(key, {
     seqs: entries.map(({ seq }) => seq),
     replay: result,
     bytes: result.track?.current?.bytes.length ?? 0,
   });
-  let room = mostRecent.bytes;
-  for (const [index, [each, { bytes }]] of [...recent].reverse().entries()) {
-    room -= bytes;
-    if (index > 0 && (room < 0 || index >= mostRecent.files)) recent.delete(each);
-  }
   return result;
+}
+
+function remember(key: string, memo: Memo): void {
+  recentBytes += memo.bytes - (recent.get(key)?.bytes ?? 0);
+  recent.delete(key);
+  recent.set(key, memo);
+  for (const [oldest, { bytes }] of recent) {
+    if (oldest === key || (recent.size <= mostRecent.files && recentBytes <= mostRecent.bytes)) return;
+    recent.delete(oldest);
+    recentBytes -= bytes;
+  }
 }
 
 function apply(result: Replay, entry: SavedEntry, scope: Scope, store: Store): void {

@@ -1,13 +1,11 @@
-// What the user is shown of the ledger, and what they keep of it.
+// One file under review, and what the user keeps.
 import { type FileState, hasContent } from '../changes/file-state';
 import { shown } from '../changes/plan';
 import { Pace } from '../pace';
-import type { ChangedFile, Untracked } from '../protocol/changes';
 import { invalidRequest } from '../protocol/errors';
-import { limits } from '../protocol/limits';
 import type { Result } from '../protocol/methods';
 import type { Entry } from '../store/change-table';
-import { type ChangeSet, describe, isShown, outermost, sidesOf, untrackedOf, withoutSources } from './change-set';
+import { type ChangeSet, describe, isShown, sidesOf } from './change-set';
 import { isIntact } from './hunks';
 import type { Replay } from './replay';
 import { advance, linesOf, partsOf, type Track, textOf } from './track';
@@ -25,39 +23,6 @@ export async function liveTrack(files: Files, path: string, { track }: Replay): 
 }
 
 export const staleHunk = () => invalidRequest('That change is no longer there.');
-
-export async function listChanges(files: Files, changes: ChangeSet) {
-  const isPending = changes.scope.type === 'pending';
-  const found: ChangedFile[] = [];
-  const lost: [Untracked[], string | undefined][] = [];
-  const waitingTurns = new Set<string | undefined>();
-  const paths = changes.paths();
-  const pace = new Pace();
-  let [isUndone, seen] = [true, 0];
-  for (const path of paths) {
-    if (found.length === limits.listedFiles) break;
-    seen++;
-    const file = changes.replay(path);
-    const live: Track | undefined = isPending || isUndone ? await liveTrack(files, path, file) : undefined;
-    const track = isPending ? live : file.asLeft;
-    isUndone &&= !isShown(live);
-    if (isShown(track)) {
-      found.push(describe(path, track, changes.sourceOf(file, isPending ? 'track' : 'asLeft')));
-      for (const { last } of partsOf(track)) waitingTurns.add(file.turns.get(last));
-    }
-    if (file.untracked) lost.push([untrackedOf(path, file), file.untracked.turnId]);
-    if (pace.isDue) await pace.pause();
-  }
-  const listed = withoutSources(found);
-  return {
-    files: listed,
-    fileCount: listed.length + paths.length - seen,
-    // Once a turn's files are reviewed, its build output is old news.
-    untracked: outermost(lost.flatMap(([each, turnId]) => (!isPending || waitingTurns.has(turnId) ? each : []))),
-    waitingTurnIds: isPending ? [...waitingTurns].filter((turnId) => turnId !== undefined) : [],
-    isUndone: isUndone && listed.length > 0,
-  };
-}
 
 export async function readChange(
   files: Files,

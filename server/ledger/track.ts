@@ -49,7 +49,8 @@ const others: Author = { kind: 'other', seq: 0 };
 /** The track after the file has become `next`. `edits` says how, where that is known better than a diff would. */
 export function advance(track: Track, next: FileState, author = others, edits?: Edit[]): Track {
   const { current, whole, buried } = track;
-  if (sameState(current, next)) return { ...track, current: next };
+  // The old bytes have been split into lines already.
+  if (sameState(current, next)) return { ...track, current: current && next && { ...next, bytes: current.bytes } };
   const isOwn = author.kind === 'agent' || (author.kind === 'reversal' && partsOf(track).length > 0);
   if (!isOwn && partsOf(track).length === 0) return unchanged(next, buried);
   if (whole) return advanceWhole(track, whole, next, author);
@@ -89,7 +90,11 @@ function advanceWhole(track: Track, whole: Whole, next: FileState, author: Autho
 function advanceLines(track: Track, next: FileState, author: Author, edits: Edit[]): Track {
   const [old, fresh] = [linesOf(track.current), linesOf(next)];
   // However a diff would line the two up.
-  const isBack = track.hunks.length > 0 && sameLines(withSide(old, track.hunks, 'original'), fresh);
+  const growth = track.hunks.reduce((sum, { length, original }) => sum + length - original.length, 0);
+  const isBack =
+    track.hunks.length > 0 &&
+    old.length - growth === fresh.length &&
+    sameLines(withSide(old, track.hunks, 'original'), fresh);
   if (isBack && (author.kind !== 'agent' || !hasConflict(track))) return { ...track, current: next, hunks: [] };
   const { hunks, buried } = followEdits(track.hunks, old, fresh, edits, author);
   return { ...track, current: next, hunks, buried: bury(track, buried) };
@@ -106,15 +111,17 @@ function withMode(track: Track, previous: FileState, { kind, seq }: Author): Tra
   };
 }
 
-const withSide = (lines: string[], hunks: Hunk[], side: 'original' | 'written') =>
+export const withSide = (lines: string[], hunks: Hunk[], side: 'original' | 'written') =>
   substitute(lines, { from: 0, to: lines.length, hunks }, side);
 
 /** A line that was the last, and had no ending, gets one if others now follow it. */
 function withLines(state: FileState, lines: string[]): { state: FileState; isExact: boolean } {
+  const isOpen = (line: string, index: number) => index < lines.length - 1 && line.charCodeAt(line.length - 1) !== 10;
+  const isExact = !lines.some(isOpen);
   const ending = lines.find((line) => line.endsWith('\n'))?.endsWith('\r\n') ? '\r\n' : '\n';
-  const ended = lines.map((line, index) => (index === lines.length - 1 || line.endsWith('\n') ? line : line + ending));
+  const ended = isExact ? lines : lines.map((line, index) => (isOpen(line, index) ? line + ending : line));
   const bytes = textOf(state)?.file.toBytes(ended.join(''));
-  return { state: state && bytes ? { ...state, bytes } : state, isExact: sameLines(ended, lines) };
+  return { state: state && bytes ? { ...state, bytes } : state, isExact };
 }
 
 /** The file without what others have since changed within the agent's changes. */

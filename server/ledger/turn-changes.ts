@@ -1,14 +1,13 @@
-import { homedir, tmpdir } from 'node:os';
-import { dirname, relative, sep } from 'node:path';
+import { tmpdir } from 'node:os';
+import { relative, sep } from 'node:path';
 import type { Write } from '../changes/commit';
-import { resolveUserPath } from '../config/home';
 import { messageOf } from '../protocol/errors';
 import { isWithin, realLocation } from '../sandbox/paths';
-import { existing } from '../sandbox/profile';
 import type { ThreadSettings } from '../store/records';
 import { untilAborted } from '../until-aborted';
+import type { Action } from '../workspace/attribution';
 import { type Difference, ignoredReason } from '../workspace/differences';
-import type { Action } from '../workspace/workspace';
+import { rootsOf } from '../workspace/roots';
 import { ChangeSet } from './change-set';
 import { recordEdits, type Step } from './entries';
 import { watchNamedFiles } from './named-files';
@@ -33,16 +32,12 @@ export interface Observation {
 /** A model takes seconds to ask for its first command, which is time enough to read the workspace. */
 const prepareAfterMs = 200;
 
-/** Copying one of these would be a copy of all that the user has. */
-const isTooWide = (root: string) => dirname(root) === root || isWithin(root, realLocation(homedir()));
-
 /** Puts all that one turn changes into the ledger. */
 export class TurnChanges {
   readonly #diff = new TurnDiff();
   readonly #observations = new Set<Observation>();
   readonly #preparing = setTimeout(() => this.#prepare(), prepareAfterMs);
-  /** What follows from recorded changes, in order. */
-  #aftermath: Promise<void> = Promise.resolve();
+  #announced: Promise<void> = Promise.resolve();
   #hasNews = false;
 
   constructor(
@@ -74,12 +69,10 @@ export class TurnChanges {
   /** Call it before an action that may change any file. Throws only if the turn is stopped meanwhile. */
   async observe(label: string, cwd: string, { isConfined = false } = {}): Promise<Observation> {
     const action: Action = { ...this.place, startedMs: Date.now(), label, onChanges: (found) => this.#found(found) };
-    const roots = this.#roots();
+    const { roots, tooWide } = rootsOf(this.turn.settings);
     const unfollowed = (root: string, why: string) => this.#record(action, [{ path: root, reason: why }]);
-    for (const root of roots.filter(isTooWide)) unfollowed(root, 'commands are not tracked in a folder this wide');
-    const workspaces = await Promise.all(
-      roots.filter((root) => !isTooWide(root)).map((root) => this.files.workspaces.at(root)),
-    );
+    for (const root of tooWide) unfollowed(root, 'commands are not tracked in a folder this wide');
+    const workspaces = await Promise.all(roots.map((root) => this.files.workspaces.at(root)));
     const forEach = async (work: (workspace: (typeof workspaces)[number]) => Promise<void>) => {
       const failed = (root: string) => (error: unknown) =>
         unfollowed(root, `it could not be followed: ${messageOf(error)}`);
@@ -87,7 +80,7 @@ export class TurnChanges {
     };
     const begun = forEach((workspace) => workspace.begin(action));
     await untilAborted(begun, this.turn.signal).catch((error) => {
-      action.onChanges = () => {};
+      action.onChanges = undefined;
       void begun.then(() => forEach((workspace) => workspace.end(action)));
       throw error;
     });
@@ -125,21 +118,13 @@ export class TurnChanges {
   async end(): Promise<void> {
     clearTimeout(this.#preparing);
     await Promise.all([...this.#observations].map((observation) => observation.end()));
-    await this.#aftermath;
-  }
-
-  #roots(): string[] {
-    const { cwd, sandbox } = this.turn.settings;
-    const more =
-      sandbox.type === 'workspaceWrite' ? sandbox.writableRoots.map((root) => resolveUserPath(cwd, root)) : [];
-    const roots = existing([cwd, ...more]);
-    return roots.filter((root) => !roots.some((other) => other !== root && isWithin(other, root) && !isTooWide(other)));
+    await this.#announced;
   }
 
   #prepare(): void {
     if (this.turn.settings.sandbox.type === 'readOnly') return;
     // A failure is reported by the first action that needs the snapshot.
-    for (const root of this.#roots().filter((each) => !isTooWide(each)))
+    for (const root of rootsOf(this.turn.settings).roots)
       this.files.workspaces
         .at(root)
         .then((workspace) => workspace.look())
@@ -150,7 +135,7 @@ export class TurnChanges {
     if (differences.length === 0) return;
     try {
       recordEdits(action, differences);
-      action.onChanges(differences);
+      void action.onChanges?.(differences);
     } catch (error) {
       this.turn.warn(`What the command changed could not be recorded. ${messageOf(error)}`);
     }
@@ -161,30 +146,24 @@ export class TurnChanges {
     this.#hasNews ||= paths.length > 0;
   }
 
-  #found(differences: Difference[]): void {
+  async #found(differences: Difference[]): Promise<void> {
     this.#note(differences.map(({ path }) => path));
     for (const difference of differences) {
       const { path } = difference;
       if ('reason' in difference || !this.files.buffers.has(path)) continue;
-      void this.#then(async () => {
-        if (!(await this.files.buffers.carry(path, difference, difference)))
-          this.turn.warn(saveConflictWarning([path]));
-      });
+      if (!(await this.files.buffers.carry(path, difference, difference))) this.turn.warn(saveConflictWarning([path]));
     }
   }
 
   #announce(): Promise<void> {
-    return this.#then(async () => {
+    const announce = async () => {
       if (!this.#hasNews) return;
       this.#hasNews = false;
       const { store, threadId, turnId } = this.place;
       const cwd = realLocation(this.turn.settings.cwd);
       this.turn.announceChanges(await this.#diff.text(ChangeSet.ofTurn(store, threadId, turnId), cwd));
-    });
-  }
-
-  #then(work: () => Promise<void>): Promise<void> {
-    this.#aftermath = this.#aftermath.then(work).catch(console.error);
-    return this.#aftermath;
+    };
+    this.#announced = this.#announced.then(announce).catch(console.error);
+    return this.#announced;
   }
 }

@@ -1,8 +1,9 @@
 import { relative, sep } from 'node:path';
-import { gitDiff } from '../changes/git-diff';
+import { gitDiff, gitHunks, type Side } from '../changes/git-diff';
 import { Pace } from '../pace';
 import { limits } from '../protocol/limits';
 import { type ChangeSet, isShown, sidesOf } from './change-set';
+import { hasConflict, type Track, textOf, withSide } from './track';
 
 /** A turn's net change as a git diff. Only the files that have changed again are worked out again. */
 export class TurnDiff {
@@ -27,11 +28,8 @@ export class TurnDiff {
       this.#outdated.delete(path);
       const file = changes.replay(path);
       if (!isShown(file.asLeft)) continue;
-      const [{ before, after }, source] = [sidesOf(file.asLeft), changes.sourceOf(file, 'asLeft')];
-      const diff = gitDiff(
-        { name: nameOf(source?.path ?? path), state: source?.state ?? before },
-        { name: nameOf(path), state: after },
-      );
+      const source = changes.sourceOf(file, 'asLeft');
+      const diff = diffOf(file.asLeft, nameOf(path), source && { name: nameOf(source.path), state: source.state });
       this.#files.set(path, { diff, movedFrom: source?.path });
       this.#length += diff.length;
       if (pace.isDue) await pace.pause();
@@ -41,4 +39,23 @@ export class TurnDiff {
     const rest = this.#outdated.size > 0 ? `\n${this.#outdated.size} more changed paths are left out.\n` : '';
     return shown.map((path) => this.#files.get(path)?.diff).join('') + rest;
   }
+}
+
+function diffOf(track: Track, name: string, source: Side | undefined): string {
+  const { current, hunks, whole, mode } = track;
+  const text = whole || mode || hasConflict(track) ? undefined : textOf(current);
+  // To git, a byte order mark is part of the first line.
+  if (!text || text.file.hasMark) {
+    const { before, after } = sidesOf(track);
+    return gitDiff(source ?? { name, state: before }, { name, state: after });
+  }
+  // The hunks are known, which spares a long file the search for them.
+  let growth = 0;
+  const splices = hunks.map(({ at, original, written }) => {
+    const splice = { at: at - growth, removed: original.length, added: written };
+    growth += written.length - original.length;
+    return splice;
+  });
+  const side = { name, state: current };
+  return gitDiff(side, side, text.file.fromUnits(gitHunks(withSide(text.lines, hunks, 'original'), splices)));
 }

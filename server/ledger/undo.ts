@@ -15,7 +15,8 @@ import type { Store } from '../store/store';
 import { type ChangeSet, describe, isShown, outermost, untrackedOf, withoutSources } from './change-set';
 import { loadState, saveState } from './entries';
 import { spanOf } from './hunks';
-import { listChanges, liveTrack, type Selection, selectedPaths, staleHunk } from './review';
+import { listChanges } from './listing';
+import { liveTrack, type Selection, selectedPaths, staleHunk } from './review';
 import { hasConflict, merge, partsOf, revertAll, type Track } from './track';
 import { type Files, visibleState } from './write-files';
 

@@ -49,7 +49,12 @@ export function judgeCommand({ approvalPolicy, profile }: Permissions, facts: Co
       : `It would run outside the sandbox, with all your rights. ${facts.escalation}`.trim();
     return beyondSandbox(approvalPolicy, reason);
   }
-  if (approvalPolicy !== 'untrusted') return { outcome: 'allow', profile };
+  // A read that cannot write to the workspace need not wait for the ledger's snapshot of it.
+  if (approvalPolicy !== 'untrusted')
+    return {
+      outcome: 'allow',
+      profile: profile && facts.plainRead ? { ...profile, workspace: [], scratch: [] } : profile,
+    };
   if (facts.plainRead)
     return { outcome: 'allow', profile: profile && { ...profile, workspace: [], scratch: [], network: false } };
   if (facts.allowed === 'unconfined' || (facts.allowed && profile)) return { outcome: 'allow', profile };

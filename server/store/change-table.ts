@@ -62,15 +62,15 @@ export class ChangeTable {
       .map(({ path }) => path as string);
   }
 
-  /** Those of which something may still wait for review. */
-  unkeptPaths(threadId: string): string[] {
-    return this.db
+  /** Those of which something may still wait for review, each with a mark that changes when its entries do. */
+  unkeptPaths(threadId: string): Map<string, string> {
+    const rows = this.db
       .sql(
-        `SELECT path FROM (SELECT path, kind, max(seq) FROM changes WHERE thread_id = ? GROUP BY path)
-         WHERE kind != 'keepAll'`,
+        `SELECT path, kind, max(seq) || ' ' || count(*) AS version FROM changes
+         WHERE thread_id = ? AND kind != 'redone' GROUP BY path HAVING kind != 'keepAll'`,
       )
-      .all(threadId)
-      .map(({ path }) => path as string);
+      .all(threadId);
+    return new Map(rows.map(({ path, version }) => [path as string, version as string]));
   }
 
   /** The turns that changed anything, each with its first entry. */

@@ -37,7 +37,9 @@ const storedBytes = (entry: SnapshotEntry | undefined) =>
 /** A copy of a workspace's files as they were last seen. It outlasts the process, and belongs to one at a time. */
 export class SnapshotStore {
   readonly name: string;
-  totals = { entries: 0, bytes: 0 };
+  readonly totals: { entries: number; bytes: number };
+  /** False until a look at the whole tree has been saved. */
+  isFilled: boolean;
   readonly #sql;
 
   /** Another process on the same folder gets a copy of its own, as each needs to know what *it* last saw. */
@@ -72,11 +74,7 @@ export class SnapshotStore {
       totals: db.prepare('UPDATE totals SET entries = :entries, bytes = :bytes'),
     };
     this.totals = { ...db.prepare('SELECT entries, bytes FROM totals').get() } as typeof this.totals;
-  }
-
-  /** False until a look at the whole tree has been saved. */
-  get isFilled(): boolean {
-    return this.db.prepare('PRAGMA user_version').get()?.user_version === 1;
+    this.isFilled = db.prepare('PRAGMA user_version').get()?.user_version === 1;
   }
 
   entries(directory: string): SnapshotEntry[] {
@@ -102,8 +100,9 @@ export class SnapshotStore {
     this.totals.bytes += storedBytes(entry) - storedBytes(old);
   }
 
-  save({ isWhole }: { isWhole: boolean }): void {
-    if (isWhole) this.db.exec('PRAGMA user_version = 1');
+  save(): void {
+    if (!this.isFilled) this.db.exec('PRAGMA user_version = 1');
+    this.isFilled = true;
     if (!this.db.isTransaction) return;
     this.#sql.totals.run(this.totals);
     this.db.exec('COMMIT');
@@ -123,7 +122,7 @@ function claim(path: string): DatabaseSync {
   try {
     db.exec(`
       PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF;
-      BEGIN EXCLUSIVE;
+      PRAGMA secure_delete = ON; BEGIN EXCLUSIVE;
       CREATE TABLE IF NOT EXISTS entries (directory, name, kind, mode, inode REAL, born_ms REAL, size, changed_ms REAL, is_sure, bytes);
       CREATE UNIQUE INDEX IF NOT EXISTS entries_by_path ON entries (directory, name);
       CREATE TABLE IF NOT EXISTS totals AS SELECT 0 AS entries, 0 AS bytes;

@@ -1,6 +1,7 @@
 import type { Write } from '../changes/commit';
 import { ChangeSet } from '../ledger/change-set';
-import { keepEntries, listChanges, readChange, type Selection } from '../ledger/review';
+import { listChanges } from '../ledger/listing';
+import { keepEntries, readChange, type Selection } from '../ledger/review';
 import { nothingToUndo, planRedo, planUndo, recordRedo, recordUndo, type UndoPlan } from '../ledger/undo';
 import { undoNote } from '../ledger/undo-note';
 import { saveConflictWarning, writeFiles } from '../ledger/write-files';
@@ -47,7 +48,7 @@ export class ThreadChanges {
     return {
       ...listed,
       turnIds: turnId ? [] : [...this.#store.changes.turns(this.thread.id).keys()],
-      redo: undo?.isRecent ? { fileCount: undo.fileCount, messageCount: undo.messageCount } : null,
+      redo: undo?.isRecent ? { id: undo.id, fileCount: undo.fileCount, messageCount: undo.messageCount } : null,
     };
   }
 

@@ -62,7 +62,10 @@ export class Differences {
       return undefined;
     }
     const [before, after] = [this.#stateOf(directory, old), this.#stateOf(directory, entry, now?.bytes)];
-    return sameState(before, after) ? undefined : { path, before, after };
+    if (sameState(before, after)) return undefined;
+    // To write its old bytes back would change the other file too.
+    const isLinkedAnew = now?.hasOtherNames && old?.inode !== entry?.inode;
+    return isLinkedAnew ? { path, reason: 'it has become a hard link to another file' } : { path, before, after };
   }
 
   *inIgnored(top: string, paths: string[]): Generator<Difference> {

@@ -13,6 +13,8 @@ const matcher = () => ignore({ ignoreCase: process.platform !== 'linux', allowRe
 
 interface Layer {
   rules: Ignore;
+  /** Whatever any of the rules matches, this matches too. It spares most paths the rules, which are tried one by one. */
+  sieve: RegExp;
   /** Turns a path from the root into one from the ignore file: so much comes off its start, and then `prefix` goes on. */
   skip: number;
   prefix: string;
@@ -40,7 +42,7 @@ export class IgnoreRules {
     return new IgnoreRules([
       ...(hidesRoot ? [] : outer),
       ...layerFrom(join(configHome, 'git', 'ignore'), 0, ''),
-      { rules: matcher().add(alwaysIgnored), skip: 0, prefix: '' },
+      layerOf(alwaysIgnored, 0, ''),
     ]);
   }
 
@@ -53,8 +55,10 @@ export class IgnoreRules {
   test(): (path: string) => boolean {
     const layers = this.layers.map((layer) => ({ ...layer, rules: matcher().add(layer.rules) }));
     return (path) => {
-      for (const { rules, skip, prefix } of layers) {
-        const { ignored, unignored } = rules.test(prefix + path.slice(skip));
+      for (const { rules, sieve, skip, prefix } of layers) {
+        const name = prefix + path.slice(skip);
+        if (!sieve.test(name)) continue;
+        const { ignored, unignored } = rules.test(name);
         if (ignored || unignored) return ignored;
       }
       return false;
@@ -62,11 +66,19 @@ export class IgnoreRules {
   }
 }
 
+function layerOf(text: string, skip: number, prefix: string): Layer {
+  const patterns = text.split(/\r?\n/).filter((line) => line.trim() && !line.startsWith('#'));
+  const longestPlainRun = (pattern: string) =>
+    (pattern.replace(/\[.*\]/, '*').match(/[\w.-]+/g) ?? []).reduce((a, b) => (b.length > a.length ? b : a), '');
+  const sieve = new RegExp(patterns.map((pattern) => longestPlainRun(pattern).replaceAll('.', '\\.')).join('|'), 'i');
+  return { rules: matcher().add(text), sieve, skip, prefix };
+}
+
 function layerFrom(path: string, skip: number, prefix: string): Layer[] {
   const entry = entryAt(path);
   if (!entry?.isFile() || entry.size > longestFile) return [];
   try {
-    return [{ rules: matcher().add(new TextDecoder().decode(readFileSync(path))), skip, prefix }];
+    return [layerOf(new TextDecoder().decode(readFileSync(path)), skip, prefix)];
   } catch {
     return [];
   }

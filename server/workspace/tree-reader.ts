@@ -8,12 +8,16 @@ import type { SnapshotEntry, SnapshotStore } from '../store/snapshot-store';
 export interface Sighting {
   entry: SnapshotEntry;
   bytes?: Buffer | undefined;
+  hasOtherNames?: boolean;
 }
 
 /** Some file systems keep times to two seconds. A file changed within that could change again and look the same. */
 const timeGrainMs = 2000;
 // A file that has just become a link or a pipe must neither be followed nor block.
 const readFlags = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
+/** Noting an access costs more than the read. Only the owner may skip it. */
+const keepAccessTime = constants.O_NOATIME ?? 0;
+const user = process.geteuid?.();
 
 /** Reads entries for a snapshot, and decides which of them it can hold. */
 export class TreeReader {
@@ -67,10 +71,10 @@ export class TreeReader {
     };
     if (kind !== 'file' && kind !== 'link') return { entry };
     try {
-      const bytes = kind === 'link' ? readlinkSync(location, 'buffer') : read(location, size);
+      const bytes = kind === 'link' ? readlinkSync(location, 'buffer') : read(location, stats);
       entry.size = bytes.length;
       entry.isSure = Number(changedMs < this.#sureBeforeMs);
-      return { entry, bytes };
+      return { entry, bytes, hasOtherNames: stats.nlink > 1 };
     } catch (error) {
       return (error as NodeJS.ErrnoException).code === 'ENOENT'
         ? undefined
@@ -94,9 +98,9 @@ export class TreeReader {
 }
 
 /** The size is known already. If the file is still being written, another look will follow. */
-function read(location: string, size: number): Buffer {
+function read(location: string, { size, uid }: Stats): Buffer {
   const bytes = Buffer.allocUnsafe(size);
-  const file = openSync(location, readFlags);
+  const file = openSync(location, uid === user ? readFlags | keepAccessTime : readFlags);
   try {
     let length = 0;
     for (let more = 1; more > 0 && length < size; length += more)

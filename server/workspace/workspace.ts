@@ -1,23 +1,13 @@
 import { dirname } from 'node:path';
-import { recordEdits, type Step } from '../ledger/entries';
+import { recordEdits } from '../ledger/entries';
 import { Pace } from '../pace';
-import { isWithin } from '../sandbox/paths';
 import type { ActionRecord } from '../store/action-table';
 import type { Presence } from '../store/presence';
 import { SnapshotStore } from '../store/snapshot-store';
 import type { Store } from '../store/store';
-import { apartFrom, changeTime, likeliest } from './attribution';
-import type { Difference } from './differences';
+import { type Action, Attribution } from './attribution';
 import { Snapshot } from './snapshot';
 import { TreeWatch } from './tree-watch';
-
-/** A command or an outside tool, which may change any file. */
-export interface Action extends Step {
-  /** Its command line or arguments, which may name the files. */
-  label: string;
-  /** Is told what has been recorded as its doing. */
-  onChanges(differences: Difference[]): void;
-}
 
 export interface Surroundings {
   home: string;
@@ -60,8 +50,10 @@ export class Workspace {
     await done;
   }
 
-  begin(action: Action): Promise<void> {
-    return this.look(() => {
+  async begin(action: Action): Promise<void> {
+    // The first look is long, and what changes during it is not the action's doing either.
+    if (!this.#snapshot) await this.look();
+    await this.look(() => {
       const { store, presence } = this.around;
       const { threadId, turnId } = action;
       const [holder, snapshot] = [presence.holder('').id, (this.#snapshot as Snapshot).store.name];
@@ -87,6 +79,11 @@ export class Workspace {
     await this.look(forget).finally(forget);
   }
 
+  /** Records what the actions of dead processes had changed, or that this is not known. */
+  recover(): Promise<void> {
+    return this.look(() => this.#closeAbandoned([]));
+  }
+
   /** The snapshot stays on the disk. */
   async close(): Promise<void> {
     await this.#queue;
@@ -109,14 +106,16 @@ export class Workspace {
     const isFirst = !this.#snapshot;
     this.#snapshot ??= new Snapshot(this.root, SnapshotStore.open(this.around.home, this.root));
     const snapshot = this.#snapshot;
-    const abandoned = isFirst ? this.#abandoned() : [];
-    const recoverable = abandoned.filter((each) => each.snapshot === snapshot.store.name && snapshot.store.isFilled);
+    const { name, isFilled } = snapshot.store;
+    // The snapshot that a dead process left shows the files from before its actions.
+    const cutShort = isFirst && isFilled ? this.#abandoned().filter((record) => record.snapshot === name) : [];
     const startedMs = Date.now();
     try {
-      const isReported = snapshot.store.isFilled && (this.isBusy || recoverable.length > 0);
-      const sinceMs = recoverable[0]?.startedMs ?? this.#lookedMs;
-      await this.#record(snapshot.update(isReported ? sinceMs : undefined), sinceMs, recoverable);
-      snapshot.store.save({ isWhole: isFirst });
+      const actions = isFilled
+        ? [...this.#running.keys(), ...cutShort.flatMap((record) => this.#actionOf(record) ?? [])]
+        : [];
+      await this.#update(snapshot, actions, cutShort[0]?.startedMs ?? this.#lookedMs);
+      snapshot.store.save();
       this.#lookedMs = startedMs;
     } catch (error) {
       // The next look starts from what was last saved, unless that is what is broken.
@@ -124,53 +123,31 @@ export class Workspace {
       snapshot.close({ discard: /malformed|not a database/.test(String(error)) });
       throw error;
     }
-    for (const record of abandoned) {
-      const step = !recoverable.includes(record) && this.#stepOf(record);
-      if (step) recordEdits(step, [{ path: this.root, reason: 'Reins closed while a command ran there' }]);
-      this.around.store.transaction(() => this.around.store.actions.remove(record.key));
-    }
+    if (isFirst) this.#closeAbandoned(cutShort);
   }
 
-  async #record(steps: Iterable<Difference | undefined>, sinceMs: number, recoverable: ActionRecord[]): Promise<void> {
-    const { store } = this.around;
-    let context:
-      | { recorded: Map<string, ReturnType<Store['changes']['writtenAfter']>>; others: ActionRecord[] }
-      | undefined;
-    const batches = new Map<Action, Difference[]>();
-    const flush = () => {
-      for (const [action, differences] of batches) {
-        recordEdits(action, differences);
-        action.onChanges(differences);
-      }
-      batches.clear();
-    };
-    const recovered = new Map(recoverable.map((record) => [record, this.#stepOf(record)]));
+  async #update(snapshot: Snapshot, actions: Action[], sinceMs: number): Promise<void> {
     const pace = new Pace();
-    for (const found of steps) {
-      if (found && !this.#isHeld(found.path)) {
-        context ??= {
-          recorded: Map.groupBy(store.changes.writtenAfter(sinceMs), ({ path }) => path),
-          others: this.#others(),
-        };
-        const { path } = found;
-        // What changed after the crash is not the dead command's doing.
-        const ranThen = recoverable.filter(({ seenMs }) => changeTime(path) <= seenMs + 2 * heartbeatMs);
-        const others = context.others.filter(({ root }) => isWithin(root, path));
-        const likely = likeliest<Action | ActionRecord>([...this.#running.keys(), ...ranThen, ...others], path);
-        const action = likely && ('key' in likely ? recovered.get(likely) : likely);
-        if (action) {
-          const batch = batches.get(action) ?? [];
-          batches
-            .set(action, batch)
-            .get(action)
-            ?.push(...apartFrom(context.recorded.get(path), found, store));
-        }
+    let attribution: Attribution | undefined;
+    for (const difference of snapshot.update(actions.length > 0 ? sinceMs : undefined)) {
+      if (difference && !this.#isHeld(difference.path)) {
+        attribution ??= new Attribution(this.around.store, sinceMs, actions, this.#others());
+        attribution.add(difference);
       }
       if (!pace.isDue) continue;
-      flush();
+      await attribution?.flush();
       await pace.pause();
     }
-    flush();
+    await attribution?.flush();
+  }
+
+  #closeAbandoned(recovered: ActionRecord[]): void {
+    const { store } = this.around;
+    for (const record of this.#abandoned()) {
+      const action = recovered.every(({ key }) => key !== record.key) && this.#actionOf(record);
+      if (action) recordEdits(action, [{ path: this.root, reason: 'Reins closed while a command ran there' }]);
+      store.transaction(() => store.actions.remove(record.key));
+    }
   }
 
   #isHeld(path: string): boolean {
@@ -192,9 +169,10 @@ export class Workspace {
       .filter(({ root, holder }) => root === this.root && !this.around.presence.isLive(holder));
   }
 
-  #stepOf({ threadId, turnId, startedMs, label }: ActionRecord): Action | undefined {
+  #actionOf({ threadId, turnId, startedMs, seenMs, label }: ActionRecord): Action | undefined {
     const { store } = this.around;
     const turn = store.turn(threadId, turnId);
-    return turn && { store, threadId, turnId, turnStartedMs: turn.startedMs, startedMs, label, onChanges() {} };
+    const untilMs = seenMs + 2 * heartbeatMs;
+    return turn && { store, threadId, turnId, turnStartedMs: turn.startedMs, startedMs, untilMs, label };
   }
 }

@@ -58,7 +58,7 @@ export class Workspaces {
   /** Records what the commands of a thread had changed when their process died. */
   async recover(threadId: string): Promise<void> {
     for (const { root, holder, threadId: owner } of this.stores.durable.actions.all())
-      if (owner === threadId && !this.presence.isLive(holder)) await (await this.at(root)).look();
+      if (owner === threadId && !this.presence.isLive(holder)) await (await this.at(root)).recover();
   }
 
   #rest(root: string): void {

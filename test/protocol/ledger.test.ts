@@ -185,6 +185,29 @@ test('files that the agent did not create are never deleted', async () => {
   ]);
 });
 
+test('an undo never writes through a link that the agent made', async () => {
+  const files = { keep: 'keep\n', hard: 'hard\n', soft: 'soft\n', 'dir/f': 'f\n', '../outside/f': 'outside\n' };
+  const { world, play, undo } = await setUpLedger({ files });
+  await play(exec('ln -f keep hard; ln -sf ../outside/f soft; rm -r dir; ln -s ../outside dir'));
+  expect((await undo({ path: 'dir/f' })).fileCount).toBe(0);
+  expect((await undo({ force: true })).untracked).toMatchObject([{ path: world.path('hard') }]);
+  expect(['keep', 'soft', 'dir/f', '../outside/f'].map(world.read)).toEqual(['keep\n', 'soft\n', 'f\n', 'outside\n']);
+});
+
+test('a workspace that is opened through a link has its files named that way', async () => {
+  const { server, world, model } = await setUpLedger({ files: { a: 'a\n' } });
+  symlinkSync(world.cwd, world.path('../alias'));
+  const threadId = await server.startThread('auto', { cwd: world.path('../alias') });
+  model.reply(exec('echo b >> a'), say('Done'));
+  await server.turn(threadId);
+  const { listed, hunks, diff } = ledgerOf(server, threadId);
+  expect([await listed(), (await hunks('a')).length, diff()]).toEqual([
+    ['update ../alias/a +1 -0'],
+    1,
+    expect.stringContaining('--- a/a\n'),
+  ]);
+});
+
 test('undo needs no repository, and touches none: nested, or committed to since', async () => {
   const { server, world, play, undo } = await setUpLedger({ files: { a: 'a\n', 'nested/b': 'b\n' } });
   const git = (directory: string, ...args: string[]) =>

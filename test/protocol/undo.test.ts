@@ -266,6 +266,16 @@ test('patches, commands and undo reach unsaved text, and save none of it', async
   expect([world.read('a'), buffer.text]).toEqual([withAgent(files.a, 2), `unsaved\n${withAgent(files.a, 2)}typed\n`]);
 });
 
+test("a save during a command finds the command's change in the unsaved text", async () => {
+  const { server, world, model, threadId } = await setUpLedger({ files });
+  const buffer = await openBuffer(server, 'a', `unsaved\n${files.a}`);
+  model.reply(exec("sed -i 's/line 18/agent 18/' a; sleep 30"));
+  await server.startTurn(threadId);
+  await expect.poll(() => world.read('a')).toContain('agent');
+  await server.request('reins/editor/willWrite', { paths: [world.path('a')] });
+  expect(buffer.text).toBe(`unsaved\n${withAgent(files.a, 18)}`);
+});
+
 test('a patch may build on unsaved lines, and may not overwrite those that the model has not seen', async () => {
   const { server, world, model, play, undo } = await setUpLedger({ files });
   const unsaved = files.a.replace('line 2\n', 'my two\n').replace('line 10', 'my ten');

@@ -12,11 +12,12 @@ const lastSeen = new Map<string, ChangeList>();
 /** The line under a turn that changed files. */
 export function TurnChanges({ turnId }: { turnId: string }) {
   const { review } = useChat();
-  const pending = useChatState((state) => state.changes);
+  const isWaiting = useChatState((state) => state.changes?.waitingTurnIds.includes(turnId));
+  const latestUndo = useChatState((state) => state.changes?.redo?.id);
   const [changes, setChanges] = useState(lastSeen.get(turnId));
   const [unfolded, toggle] = useUnfolded(`changes ${turnId}`, false);
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: any news of the changes may concern this turn
+  // biome-ignore lint/correctness/useExhaustiveDependencies: they tell that it may have been undone or redone
   useEffect(() => {
     let isWanted = true;
     const load = async () => {
@@ -28,7 +29,7 @@ export function TurnChanges({ turnId }: { turnId: string }) {
       isWanted = false;
       clearTimeout(timer);
     };
-  }, [review, turnId, pending]);
+  }, [review, turnId, isWaiting, latestUndo]);
 
   if (!changes || changes.fileCount + changes.untracked.length === 0) return null;
   const { files, fileCount, untracked, isUndone } = changes;
@@ -47,9 +48,7 @@ export function TurnChanges({ turnId }: { turnId: string }) {
         )}
         {fileCount > 0 && !isUndone && (
           <>
-            {pending?.waitingTurnIds.includes(turnId) && (
-              <IconButton icon="check" label="Keep this turn" onClick={() => review.keep({ turnId })} />
-            )}
+            {isWaiting && <IconButton icon="check" label="Keep this turn" onClick={() => review.keep({ turnId })} />}
             <IconButton icon="discard" label="Undo this turn" onClick={() => review.undo({ turnId })} />
           </>
         )}

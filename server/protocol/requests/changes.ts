@@ -18,7 +18,7 @@ export const changeRequests = {
       isUndone: z.boolean(),
       turnIds: z.array(text),
       waitingTurnIds: z.array(text),
-      redo: z.nullable(z.object({ fileCount: z.number(), messageCount: z.number() })),
+      redo: z.nullable(z.object({ id: z.number(), fileCount: z.number(), messageCount: z.number() })),
     }),
   ),
   'reins/changes/read': request(

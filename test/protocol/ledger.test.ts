@@ -1,6 +1,6 @@
 // What the ledger records.
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
@@ -102,6 +102,46 @@ test('nothing is missed when the kernel drops events', async () => {
   server.child.kill('SIGCONT');
   await server.turnEnd(turnId);
   expect(await listed()).toContain('update b/late +1 -1');
+});
+
+test('with no watches to spare, changes are found by comparing', async () => {
+  const through = ['unshare', '-Ur', 'sh', '-c', 'echo 2 > /proc/sys/user/max_inotify_watches && exec "$@"', 'sh'];
+  const { world, play, listed } = await setUpLedger({ through, files: { 'a/1': '1\n', 'b/2': '2\n', 'c/d/3': '3\n' } });
+  await play(exec('echo x > c/d/3'));
+  world.write('a/1', 'u\n');
+  await play(exec('echo y > c/d/3; rm b/2'));
+  expect(await listed()).toEqual(['delete b/2 +0 -1', 'update c/d/3 +1 -1']);
+});
+
+test('a read-only file is refused to a patch, and restored by an undo', async () => {
+  // Root would otherwise write whatever the mode says.
+  const through = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
+  const { world, model, play, undo } = await setUpLedger({ through, files: { a: 'a\n', locked: 'old\n' } });
+  chmodSync(world.path('locked'), 0o444);
+  const before = treeOf(world.cwd);
+  await play(
+    patch('*** Update File: a', '-a', '+b', '*** Update File: locked', '-old', '+new'),
+    exec('sed -i s/old/new/ locked'),
+  );
+  expect([model.outputs()[0], world.read('a'), world.read('locked')]).toEqual([
+    expect.stringContaining('EACCES'),
+    'a\n',
+    'new\n',
+  ]);
+  await undo();
+  expect(treeOf(world.cwd)).toEqual(before);
+});
+
+test('a damaged snapshot is made again', async () => {
+  const { server, world, threadId, play } = await setUpLedger({ files: { a: 'a\n' } });
+  await play(exec('echo 1 >> a'));
+  await server.stop();
+  for (const name of readdirSync(join(world.home, 'snapshots')))
+    world.write(join(world.home, 'snapshots', name), 'junk'.repeat(9999));
+  const next = await Server.start(world);
+  world.model.reply(exec('echo 2 >> a'), say('Done'));
+  await next.turn(threadId);
+  expect(await ledgerOf(next, threadId).listed()).toEqual(['update a +2 -0']);
 });
 
 test('a file edited several times, partly back, shows its net change', async () => {

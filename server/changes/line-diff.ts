@@ -9,6 +9,7 @@ export interface Edit {
 
 /** The search takes quadratic time. So it goes only this far before the text is cut at its unique lines, and again after. */
 const searchLengths = [64, 400];
+const cheapLines = 5000;
 
 /** Each line keeps its ending, so that joining them gives the text back. */
 export function splitLines(text: string): string[] {
@@ -44,7 +45,10 @@ export function lineEdits(old: string[], fresh: string[]): Edit[] {
       return;
     }
     const [a, b] = [old.slice(from, to), fresh.slice(freshFrom, freshTo)];
-    const parts = diffArrays(a, b, { maxEditLength: searchLengths[round] as number });
+    // Unique lines are lined up first where that is cheap, so that a brace never counts for more than a real line.
+    const parts =
+      (round > 0 || removed + added > cheapLines) &&
+      diffArrays(a, b, { maxEditLength: searchLengths[round] as number });
     if (parts) {
       for (const { added, removed, count } of parts) {
         if (added || removed) add(from, removed ? count : 0, added ? count : 0);

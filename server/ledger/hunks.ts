@@ -142,7 +142,8 @@ export function spanOf(parts: Pick<Hunk, 'first' | 'last'>[]): [number, number] 
 function rewritten(cluster: Cluster, old: string[], text: string[], start: number, seq: number): Hunk[] {
   const original = substitute(old, cluster, 'original');
   const [edit, ...more] = cluster.edits as [Edit, ...Edit[]];
-  const edits = cluster.hunks.length + more.length === 0 ? [{ ...edit, at: 0 }] : lineEdits(original, text);
+  const edits =
+    cluster.hunks.length + more.length === 0 ? [{ ...edit, at: edit.at - cluster.from }] : lineEdits(original, text);
   const lineage = crc32(cluster.hunks.map(({ id }) => id).join()).toString(36);
   const first = Math.min(spanOf(cluster.hunks)[0], seq);
   let growth = 0;

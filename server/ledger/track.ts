@@ -159,7 +159,7 @@ export function revert(track: Track, { force }: { force: boolean }): Reverted {
     return isFree ? { state: whole.original, conflicts: 0 } : { state: current, conflicts: 1 };
   }
   const lines = track.hunks.length > 0 ? linesOf(current) : [];
-  const free = track.hunks.filter((hunk) => force || isIntact(lines, hunk));
+  const free = force ? track.hunks : freeHunks(track.hunks, lines);
   const { state, isExact } =
     free.length > 0 ? withLines(current, withSide(lines, free, 'original')) : { state: current, isExact: true };
   return {
@@ -169,6 +169,24 @@ export function revert(track: Track, { force }: { force: boolean }): Reverted {
       ? free.map(({ at, length, original }) => ({ at, removed: length, added: original.length }))
       : undefined,
   };
+}
+
+/** Where lines were moved and their old place is in conflict, to undo the new place alone would leave them nowhere. */
+function freeHunks(hunks: Hunk[], lines: string[]): Hunk[] {
+  const free = new Set(hunks.filter((hunk) => isIntact(lines, hunk)));
+  if (free.size === hunks.length) return hunks;
+  const writers = Map.groupBy(
+    [...free].flatMap((hunk) => hunk.written.map((line) => ({ hunk, line }))),
+    ({ line }) => line,
+  );
+  const staying = hunks.filter((hunk) => !free.has(hunk));
+  for (const { original } of staying) {
+    for (const line of original.filter((each) => /\w/.test(each))) {
+      for (const { hunk } of writers.get(line) ?? []) if (free.delete(hunk)) staying.push(hunk);
+      writers.delete(line);
+    }
+  }
+  return [...free];
 }
 
 /** Goes on through the buried changes, newest first. */

@@ -23,8 +23,8 @@ const entry = fc.oneof(
 const history = fc.array(entry, { maxLength: 30, size: 'max' });
 const userTexts = (items) => items.filter(({ role }) => role === 'user').map(({ content }) => content[0].text);
 
-test("any history is repaired into a well-formed one, with all the user's words and none of our marks", () => {
-  fc.assert(
+test("any history is repaired into a well-formed one, with all the user's words and none of our marks", async () => {
+  await fc.assert(
     fc.property(history, fc.boolean(), (entries, freeformTools) => {
       const input = repairHistory([{ type: 'origin', origin: 'one' }, ...entries], {
         origin: 'three',
@@ -40,8 +40,8 @@ test("any history is repaired into a well-formed one, with all the user's words 
   );
 });
 
-test('a compaction keeps the task and the unanswered input, within its budget, live or on reloading', () => {
-  fc.assert(
+test('a compaction keeps the task and the unanswered input, within its budget, live or on reloading', async () => {
+  await fc.assert(
     fc.property(history, history, (before, between) => {
       const compaction = { type: 'compaction', summary: 'Summary', keptChars: 300 };
       const stored = [

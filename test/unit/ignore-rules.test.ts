@@ -28,7 +28,7 @@ const rule = fc.constantFrom(
   ...['*.*', '!b.txt', '[!a].[a-z]xt', 'b.txt  ', '/sub/**/a.log', ''],
 );
 
-test('files are ignored as git ignores them', () => {
+test('files are ignored as git ignores them', async () => {
   const root = mkdtempSync(join(tmpdir(), 'reins-'));
   onTestFinished(() => rmSync(root, { recursive: true }));
   const env = { PATH: process.env.PATH, HOME: root };
@@ -36,7 +36,7 @@ test('files are ignored as git ignores them', () => {
   mkdirSync(join(root, 'sub/deep'), { recursive: true });
   const paths = directories.flatMap((directory) => names.map((name) => directory + name));
   const file = fc.array(rule, { maxLength: 4 }).map((lines) => lines.join('\n'));
-  fc.assert(
+  await fc.assert(
     fc.property(file, file, (outer, inner) => {
       writeFileSync(join(root, '.gitignore'), outer);
       writeFileSync(join(root, 'sub/.gitignore'), inner);

@@ -79,10 +79,10 @@ const line = fc.oneof(
   fc.stringMatching(/^[a-z ]{0,6}$/),
 );
 
-test('any diff of two files gives the second or is refused as ambiguous, and the reported diff is true', () => {
+test('any diff of two files gives the second or is refused as ambiguous, and the reported diff is true', async () => {
   const edits = fc.array(fc.tuple(fc.constantFrom(' ', ' ', ' ', '-', '+'), line), { maxLength: 40, size: 'max' });
   let applied = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(edits, fc.constantFrom('\n', '\r\n'), fc.constantFrom('', '\ufeff'), (lines, ending, mark) => {
       const side = (without: string) =>
         ['top', ...lines.flatMap(([sign, text]) => (sign === without ? [] : text)), ''].join('\n');
@@ -103,9 +103,9 @@ test('any diff of two files gives the second or is refused as ambiguous, and the
   expect(applied).toBeGreaterThan(200);
 });
 
-test('whatever bytes surround a change, they stay', () => {
+test('whatever bytes surround a change, they stay', async () => {
   const bytes = fc.uint8Array({ min: 1, maxLength: 60 }).map((array) => Buffer.from(array));
-  fc.assert(
+  await fc.assert(
     fc.property(bytes, bytes, (above, below) => {
       const file = (word: string) => Buffer.concat([Buffer.from('#'), above, Buffer.from(`\n${word}\n`), below]);
       expect(apply(file('the target'), '-the target', '+changed').bytes).toEqual(file('changed'));
@@ -113,13 +113,13 @@ test('whatever bytes surround a change, they stay', () => {
   );
 });
 
-test('any text either parses or gets a PatchError', () => {
+test('any text either parses or gets a PatchError', async () => {
   const piece = fc.oneof(
     line,
     fc.string(),
     fc.constantFrom('*** Add File: a', '*** Update File: a', '*** Delete File:', '*** Move to: b', '-x'),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), (pieces) => {
       try {
         return parsePatch(['*** Begin Patch', ...pieces, '*** End Patch'].join('\n')).length > 0;
@@ -130,10 +130,10 @@ test('any text either parses or gets a PatchError', () => {
   );
 });
 
-test('replacing text gives what replaceAll would, in either line ending, with a true diff', () => {
+test('replacing text gives what replaceAll would, in either line ending, with a true diff', async () => {
   const text = (minLength: number, maxLength: number) =>
     fc.string({ unit: fc.constantFrom('a', 'b', '\n', 'é'), minLength, maxLength, size: 'max' });
-  fc.assert(
+  await fc.assert(
     fc.property(text(0, 30), text(1, 3), text(0, 4), fc.constantFrom('\n', '\r\n'), (body, old, fresh, ending) => {
       const before = `top\n${body}${old}${body}end\n`;
       const after = before.replaceAll(old, fresh);
@@ -147,10 +147,10 @@ test('replacing text gives what replaceAll would, in either line ending, with a 
   );
 });
 
-test('the line search finds what a plain search does, before and after it builds its index', () => {
+test('the line search finds what a plain search does, before and after it builds its index', async () => {
   const run = (minLength: number, maxLength: number) =>
     fc.array(fc.constantFrom('a', 'a', 'b', 'c'), { minLength, maxLength, size: 'max' });
-  fc.assert(
+  await fc.assert(
     fc.property(run(0, 60), fc.array(fc.tuple(run(1, 5), fc.nat(20)), { minLength: 8 }), (lines, searches) => {
       const search = new LineSearch(lines, (text) => text);
       for (const [wanted, from] of searches) {
@@ -163,9 +163,9 @@ test('the line search finds what a plain search does, before and after it builds
   );
 });
 
-test("the turn's diff leads from any text to any other", () => {
+test("the turn's diff leads from any text to any other", async () => {
   const text = fc.string({ unit: fc.constantFrom('a\n', 'b\n', '\n', 'c'), maxLength: 30, size: 'max' });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, text, (head, old, fresh, tail) => {
       const [before, after] = [head + old + tail, head + fresh + tail];
       fc.pre(before !== after);

@@ -76,12 +76,12 @@ toString`
 test.each(reads)('%s is a read', (command) => expect(plain(command)).toBe(true));
 test.each([...others, 'echo `rm x`', 'ls\nrm x'])('%s is not', (command) => expect(plain(command)).toBe(false));
 
-test('a chain is a read only if every part is', () => {
+test('a chain is a read only if every part is', async () => {
   const parts = fc.array(
     fc.tuple(fc.constantFrom(...reads, ...reads, ...others), fc.constantFrom(' && ', ' || ', '; ', ' | ', '\n')),
     { maxLength: 4 },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(parts, (chain) => {
       fc.pre(!chain.some(([command]) => command.includes('unclosed')));
       expect(plain(`${chain.flat().join('')}ls`)).toBe(chain.every(([command]) => reads.includes(command)));
@@ -89,8 +89,10 @@ test('a chain is a read only if every part is', () => {
   );
 });
 
-test('no text makes the parser throw', () => {
+test('no text makes the parser throw', async () => {
   const piece = fc.oneof(fc.constantFrom(...'$(){}[]`\'"\\<>|&;#\n ', 'cat', '<<', '$(('), fc.string());
-  fc.assert(fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => typeof plain(pieces.join('')) === 'boolean'));
+  await fc.assert(
+    fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => typeof plain(pieces.join('')) === 'boolean'),
+  );
   for (const opening of ['$(', '(', '{ ', '"${a:-', '{a,']) expect(plain(`rm ${opening.repeat(1200)}`)).toBe(false);
 });

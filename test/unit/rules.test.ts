@@ -43,8 +43,8 @@ test.each([
   expect(proposeRule(simpleCommands(command), suggested, true)?.join(' ')).toBe(rule);
 });
 
-test('a saved rule covers the command that it was made for, whatever its words, and nothing chained to it', () => {
-  fc.assert(
+test('a saved rule covers the command that it was made for, whatever its words, and nothing chained to it', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.string(), { maxLength: 4 }), fc.constantFrom(' && ', '; ', ' | ', '\n'), (words, joint) => {
       const command = ['tool', ...words].map(shellQuote).join(' ');
       const rules = { allow: [proposeRule(simpleCommands(command), undefined, true).map(shellQuote).join(' ')] };

@@ -11,9 +11,9 @@ function inChunks(bytes: Buffer, at: number[]): Buffer[] {
   return edges.slice(1).map((end, index) => bytes.subarray(edges[index], end));
 }
 
-test('lines come out the same however the bytes are cut, and an overlong one costs only itself', () => {
+test('lines come out the same however the bytes are cut, and an overlong one costs only itself', async () => {
   const line = fc.string({ unit: fc.constantFrom('a', '\r', '\u2028', '😀'), minLength: 1, maxLength: 20 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line), cuts, (lines, at) => {
       const seen = [];
       const splitter = new LineSplitter(20, {
@@ -27,9 +27,9 @@ test('lines come out the same however the bytes are cut, and an overlong one cos
   );
 });
 
-test('the head and the tail are true, whole characters, and the count between them is exact', () => {
+test('the head and the tail are true, whole characters, and the count between them is exact', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', 'é', '😀'), maxLength: 300, size: 'max' });
-  fc.assert(
+  await fc.assert(
     fc.property(text, cuts, fc.integer({ min: 10, max: 40 }), (whole, at, wanted) => {
       const kept = new HeadAndTail(40);
       for (const chunk of inChunks(Buffer.from(whole), at)) kept.push(chunk);

@@ -57,8 +57,8 @@ function simulate(steps) {
   return moments;
 }
 
-test('any snapshot with the later events equals the live timeline, and is itself left alone', () => {
-  fc.assert(
+test('any snapshot with the later events equals the live timeline, and is itself left alone', async () => {
+  await fc.assert(
     fc.property(fc.array(step, { minLength: 1, maxLength: 40, size: 'max' }), fc.nat(), (steps, pick) => {
       const moments = simulate(steps);
       const at = pick % moments.length;

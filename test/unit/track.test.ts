@@ -18,8 +18,10 @@ function applied(old: string[], fresh: string[]): string[] {
   return result;
 }
 
-test('a diff leads from one text to the other', () => {
-  fc.assert(fc.property(text, text, (a, b) => void expect(applied(splitLines(a), splitLines(b)).join('')).toBe(b)));
+test('a diff leads from one text to the other', async () => {
+  await fc.assert(
+    fc.property(text, text, (a, b) => void expect(applied(splitLines(a), splitLines(b)).join('')).toBe(b)),
+  );
 });
 
 test('thousands of scattered changes stay apart', () => {
@@ -29,8 +31,8 @@ test('thousands of scattered changes stay apart', () => {
   expect(applied(old, fresh)).toEqual(fresh);
 });
 
-test("any run of the agent's edits is taken back to the same bytes, at once or hunk by hunk", () => {
-  fc.assert(
+test("any run of the agent's edits is taken back to the same bytes, at once or hunk by hunk", async () => {
+  await fc.assert(
     fc.property(text, fc.array(text, { maxLength: 4 }), (first, later) => {
       let track = later.reduce(
         (sofar, each, index) => advance(sofar, file(each), agent(index + 1)),
@@ -63,10 +65,58 @@ test.each([
   expect(revert(track, { force: false }).state).toEqual(file(expected ?? now));
 });
 
-test('a merge into either end of the change gives its result', () => {
-  fc.assert(
+test('moved lines stay if their old place is in conflict', () => {
+  const moved = advance(unchanged(file('move\na\nb\n')), file('a\nb\nmove\n'), agent(1));
+  const now = file('mine\na\nb\nmove\n');
+  expect(revert(advance(moved, now), { force: false })).toMatchObject({ state: now, conflicts: 2 });
+});
+
+test('a merge into either end of the change gives its result', async () => {
+  await fc.assert(
     fc.property(text, text, (from, to) => {
       for (const onto of [from, to]) expect(merge(file(from), file(to), file(onto))).toEqual(file(to));
     }),
   );
+});
+
+test("no undo takes a word of the user's, and one without conflicts gives all of them back", async () => {
+  const step = fc.record({
+    by: fc.constantFrom('agent', 'agent', 'user', 'user', 'undo'),
+    edits: fc.array(fc.tuple(fc.nat(8), fc.nat(2), fc.constantFrom('none', 'word', 'brace', 'both')), {
+      minLength: 1,
+      maxLength: 2,
+    }),
+  });
+  const wordsIn = (state): string[] => state.bytes.toString().match(/user\d+/g) ?? [];
+  const missing = (words: Iterable<string>, state) => [...words].filter((word) => !wordsIn(state).includes(word));
+  const run = (steps) => {
+    let [track, serial] = [unchanged(file('user1\n}\nuser2\n}\n')), 2];
+    const theirs = new Set(wordsIn(track.current));
+    for (const [seq, { by, edits }] of steps.entries()) {
+      const before = wordsIn(track.current);
+      if (by === 'undo') {
+        const { state, edits: how } = revert({ ...track, hunks: track.hunks.slice(edits[0][1]) }, { force: false });
+        track = advance(track, state, { kind: 'reversal', seq }, how);
+        // A diff may see a line as moved. With one half of that undone, the other still holds it.
+        const held = [track, ...track.buried].flatMap(({ hunks }) => hunks.flatMap(({ original }) => original));
+        expect(missing(before, state).filter((word) => !held.includes(`${word}\n`))).toEqual([]);
+        continue;
+      }
+      const lines = splitLines(track.current.bytes.toString());
+      for (const [at, removed, what] of edits)
+        lines.splice(
+          at,
+          removed,
+          ...(/word|both/.test(what) ? [`${by}${++serial}\n`] : []),
+          ...(/brace|both/.test(what) ? ['}\n'] : []),
+        );
+      track = advance(track, file(lines.join('')), by === 'agent' ? agent(seq) : undefined);
+      if (by === 'agent') continue;
+      for (const word of missing(before, track.current)) theirs.delete(word);
+      for (const word of wordsIn(track.current)) theirs.add(word);
+    }
+    const { state, conflicts } = revertAll(track, false);
+    expect(missing(conflicts === 0 ? theirs : wordsIn(track.current), state)).toEqual([]);
+  };
+  await fc.assert(fc.property(fc.array(step, { maxLength: 8 }), run), { numRuns: Number(process.env.RUNS ?? 5000) });
 });

@@ -2,6 +2,10 @@ import * as vscode from 'vscode';
 import { Approvals } from './approvals/approvals';
 import { proposalScheme } from './approvals/change-review';
 import { TypingWatch } from './approvals/typing-watch';
+import { callForAttention } from './attention';
+import { shareEditorContext } from './context/editor-context';
+import { hostQueries } from './context/sources';
+import { TerminalLog } from './context/terminal-log';
 import { startReview } from './review/review';
 import { ServerProcess } from './server-process';
 import { Sidebar } from './sidebar';
@@ -17,7 +21,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const unsaved = new UnsavedFiles(server, context.workspaceState);
   server.editor = unsaved;
   const typing = new TypingWatch();
-  const sidebar = new Sidebar(context.extensionUri, server, log);
+  const terminals = new TerminalLog();
+  const sidebar = new Sidebar(context.extensionUri, server, log, hostQueries(terminals));
   const approvals = new Approvals(server, sidebar, typing);
   const turns = trackTurns(server, sidebar);
 
@@ -26,6 +31,9 @@ export function activate(context: vscode.ExtensionContext): void {
     'reins.newThread': () => sidebar.show({ type: 'newThread' }),
     'reins.showThreads': () => sidebar.show({ type: 'toggleThreads' }),
     'reins.connectModel': () => sidebar.show({ type: 'toggleSetup' }),
+    'reins.openInEditor': () => sidebar.openTab(sidebar.threadId),
+    'reins.newTab': () => sidebar.openTab(null),
+    'reins.export': () => sidebar.show({ type: 'exportThread' }),
     'reins.stop': turns.stop,
     'reins.reviewWaiting': () => approvals.review(),
     'reins.applyChange': (resource?: vscode.Uri) => approvals.decideOpenChange('accept', resource),
@@ -42,6 +50,10 @@ export function activate(context: vscode.ExtensionContext): void {
     approvals,
     turns,
     unsaved,
+    terminals,
+    shareEditorContext(sidebar, terminals),
+    callForAttention(server, sidebar),
+    vscode.window.registerWebviewPanelSerializer(Sidebar.tabType, sidebar),
     startReview(server, sidebar, context.workspaceState),
     // The page holds the draft and the scroll position, and goes on following the stream while hidden.
     vscode.window.registerWebviewViewProvider(Sidebar.viewId, sidebar, {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 
-/** The page can load only our own script, styles and font: no image, no frame, no connection, nothing inline. */
+/** The page can load only our own script, styles and font, and pasted images: no frame, no connection, nothing inline. */
 export function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {
   const nonce = randomUUID();
   const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name));
@@ -9,6 +9,7 @@ export function pageHtml(webview: vscode.Webview, assets: vscode.Uri): string {
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
     `style-src ${webview.cspSource}`,
+    'img-src data:',
     `font-src ${webview.cspSource}`,
     "base-uri 'none'",
     "form-action 'none'",

@@ -7,11 +7,14 @@ import { messageOf } from '../server/protocol/errors';
 import type { Decision } from '../server/protocol/permissions';
 import { jsonlPeer } from '../server/transport/jsonl';
 
-export type ServerEvent = Extract<HostEvent, { type: 'state' | 'notification' | 'approvals' }>;
+export type ServerEvent = Extract<HostEvent, { type: 'state' | 'notification' | 'approvals' | 'questions' }>;
 
 const restartBudget = { restarts: 3, withinMs: 3 * 60_000 };
 const startLimitMs = 30_000;
 const stopLimitMs = 3000;
+
+const folders = () =>
+  (vscode.workspace.workspaceFolders ?? []).flatMap(({ uri }) => (uri.scheme === 'file' ? uri.fsPath : []));
 
 interface Running {
   child: ChildProcessWithoutNullStreams;
@@ -37,6 +40,7 @@ export class ServerProcess {
   ) {
     const retry = () => {
       if (this.state.type === 'untrusted' || this.state.type === 'noFolder') this.start();
+      else if (this.state.type === 'ready') this.#enterReady();
     };
     context.subscriptions.push(
       vscode.workspace.onDidGrantWorkspaceTrust(retry),
@@ -51,12 +55,15 @@ export class ServerProcess {
     return this.#running?.client.decide(itemId, decision, rejected) ?? false;
   }
 
+  answer(key: string, answer: unknown): void {
+    this.#running?.client.answer(key, answer);
+  }
+
   start(): void {
     if (this.#running) return;
-    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.scheme === 'file');
     if (!vscode.workspace.isTrusted) this.#enter({ type: 'untrusted' });
-    else if (!folder) this.#enter({ type: 'noFolder' });
-    else this.#spawn(folder.uri.fsPath);
+    else if (folders().length === 0) this.#enter({ type: 'noFolder' });
+    else this.#spawn();
   }
 
   async restart(): Promise<void> {
@@ -77,7 +84,7 @@ export class ServerProcess {
     clearTimeout(timer);
   }
 
-  #spawn(cwd: string): void {
+  #spawn(): void {
     this.#enter({ type: 'starting' });
     const script = this.context.asAbsolutePath('dist/reins.js');
     this.log.info(`Starting ${script} on Node ${process.versions.node}`);
@@ -99,6 +106,7 @@ export class ServerProcess {
           this.log.warn(JSON.stringify(notification.params));
         this.#events.fire({ type: 'notification', notification });
       },
+      questions: (waiting) => this.#events.fire({ type: 'questions', waiting }),
       approvals: (waiting) => this.#events.fire({ type: 'approvals', waiting }),
     });
     const giveUp = (cause: string) => {
@@ -124,7 +132,7 @@ export class ServerProcess {
           clearTimeout(deadline);
           this.home = codexHome;
           this.log.info('The server is ready');
-          if (this.#running?.child === child) this.#enter({ type: 'ready', cwd });
+          if (this.#running?.child === child) this.#enterReady();
         },
         (error) => this.log.error(`The handshake failed: ${messageOf(error)}`),
       );
@@ -145,6 +153,11 @@ export class ServerProcess {
       : `The server could not start (${ending}).`;
     this.log.error(summary);
     this.#enter({ type: 'failed', reason: `${summary}\n${lastWords}`.trim() });
+  }
+
+  #enterReady(): void {
+    const roots = folders();
+    this.#enter(roots[0] ? { type: 'ready', cwd: roots[0], roots } : { type: 'noFolder' });
   }
 
   #enter(state: HostState): void {

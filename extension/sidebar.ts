@@ -1,39 +1,41 @@
 import * as vscode from 'vscode';
-import type { FromHost, HostAction, HostEvent, ToHost } from '../server/client/host';
+import type { Call, HostAction, HostEvent, HostQueries } from '../server/client/host';
 import { messageOf } from '../server/protocol/errors';
-import type { ApprovalRequest } from '../server/protocol/methods';
+import { ChatPage } from './chat-page';
 import { isConfigFile, openConfig } from './config-file';
 import { openLink } from './links';
 import { showError } from './messages';
-import { pageHtml } from './page';
 import type { ServerProcess } from './server-process';
 
-/** The chat view: it carries messages between the page and the server, and knows what the user is looking at. */
-export class Sidebar implements vscode.WebviewViewProvider, vscode.Disposable {
-  static readonly viewId = 'reins.chat';
+/** The latest event of these kinds is all that a page needs. */
+const lasting: HostEvent['type'][] = ['approvals', 'questions', 'leftOut', 'editorFocus'];
 
-  /** The page has the keyboard, and nothing half written. */
-  keyboardIsIdle = false;
+/** The chat view and its editor tabs: carries messages between them and the server, and knows what the user is looking at. */
+export class Sidebar implements vscode.WebviewViewProvider, vscode.WebviewPanelSerializer, vscode.Disposable {
+  static readonly viewId = 'reins.chat';
+  static readonly tabType = 'reins.thread';
+
   platform = '';
-  /** The thread that the page has open, even if the view is hidden. */
-  threadId: string | null = null;
   readonly #actions = new vscode.EventEmitter<HostAction>();
   readonly onAction = this.#actions.event;
   readonly #subscriptions: vscode.Disposable[];
-  #view: vscode.WebviewView | undefined;
-  #waiting: ApprovalRequest[] = [];
-  /** What to tell the page once it has loaded. Undefined from then on. */
-  #backlog: HostEvent[] | undefined = [];
+  /** The one that last had the keyboard comes last. */
+  readonly #pages = new Set<ChatPage>();
+  readonly #latest = new Map<HostEvent['type'], HostEvent>();
+  #view: ChatPage | undefined;
+  /** For a view that is still to be made. */
+  #forView: HostEvent[] = [];
 
   constructor(
     private readonly extensionUri: vscode.Uri,
     private readonly server: ServerProcess,
     private readonly log: vscode.LogOutputChannel,
+    private readonly queries: HostQueries,
   ) {
     this.#subscriptions = [
       server.onEvent((event) => {
-        if (event.type === 'approvals') this.#showBadge(event.waiting);
         this.post(event);
+        if (event.type === 'approvals' || event.type === 'questions') this.#showBadge();
       }),
       vscode.workspace.onDidSaveTextDocument(
         ({ uri }) => isConfigFile(server.home, uri) && this.post({ type: 'configSaved' }),
@@ -41,39 +43,57 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.Disposable {
     ];
   }
 
+  get keyboardIsIdle(): boolean {
+    return [...this.#pages].some((page) => page.keyboardIsIdle);
+  }
+
+  /** The thread of the page that was last used. */
+  get threadId(): string | null {
+    return [...this.#pages].at(-1)?.threadId ?? null;
+  }
+
   resolveWebviewView(view: vscode.WebviewView): void {
-    this.#view = view;
-    const assets = vscode.Uri.joinPath(this.extensionUri, 'dist', 'webview');
-    view.webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [assets] };
-    view.webview.html = pageHtml(view.webview, assets);
-    view.webview.onDidReceiveMessage((message: ToHost) =>
-      message.type === 'request' ? this.#forward(message) : this.act(message),
-    );
-    view.onDidDispose(() => {
-      this.#view = undefined;
-      this.#backlog = [];
-      this.keyboardIsIdle = false;
-    });
-    this.#showBadge(this.#waiting);
-    this.server.start();
+    this.#view = this.#add(view);
+    for (const event of this.#forView.splice(0)) this.#view.tell(event);
+    this.#showBadge();
+  }
+
+  async deserializeWebviewPanel(panel: vscode.WebviewPanel): Promise<void> {
+    this.#add(panel);
   }
 
   isShowing(threadId: string): boolean {
-    return this.threadId === threadId && this.#view?.visible === true;
+    return [...this.#pages].some((page) => page.threadId === threadId && page.frame.visible);
   }
 
-  /** Reveals the view, and hands the page an event. */
+  /** Reveals the view, and hands its page an event. A thread that has a tab is shown there. */
   async show(event: HostEvent): Promise<void> {
+    if (event.type === 'openThread' && this.#revealTab(event.threadId)) return;
     await vscode.commands.executeCommand(`${Sidebar.viewId}.focus`);
-    if (this.#backlog) this.#backlog.push(event);
-    else this.post(event);
+    if (this.#view) this.#view.tell(event);
+    else this.#forView.push(event);
+  }
+
+  /** Without a thread, the tab starts a new one. */
+  openTab(threadId: string | null): void {
+    if (threadId && this.#revealTab(threadId)) return;
+    const panel = vscode.window.createWebviewPanel(Sidebar.tabType, 'Reins', vscode.ViewColumn.Active, {
+      retainContextWhenHidden: true,
+    });
+    const page = this.#add(panel);
+    if (threadId) page.tell({ type: 'openThread', threadId });
+  }
+
+  /** To every page that has loaded. */
+  post(event: HostEvent): void {
+    if (lasting.includes(event.type)) this.#latest.set(event.type, event);
+    for (const page of this.#pages) page.post(event);
   }
 
   async act(action: HostAction): Promise<void> {
+    this.#actions.fire(action);
     try {
-      const performed = this.#perform(action);
-      this.#actions.fire(action);
-      await performed;
+      await this.#perform(action);
     } catch (error) {
       showError(messageOf(error));
     }
@@ -83,18 +103,55 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.Disposable {
     for (const subscription of this.#subscriptions) subscription.dispose();
   }
 
+  #add(frame: vscode.WebviewView | vscode.WebviewPanel): ChatPage {
+    const page = new ChatPage(frame, this.extensionUri, {
+      call: (call) => this.#call(call),
+      greeting: () => [{ type: 'state', state: this.server.state }, ...this.#latest.values()],
+      act: (action) => {
+        const takesOver = action.type === 'keyboard' && action.idle && page !== [...this.#pages].at(-1);
+        if (takesOver || action.type === 'viewing') this.#pages.delete(page) && this.#pages.add(page);
+        // The review follows the thread that the user turns to.
+        void this.act(takesOver ? { type: 'viewing', threadId: page.threadId } : action);
+      },
+    });
+    this.#pages.add(page);
+    frame.onDidDispose(() => {
+      this.#pages.delete(page);
+      if (this.#view === page) this.#view = undefined;
+    });
+    if ('reveal' in frame) frame.iconPath = new vscode.ThemeIcon('comment-discussion');
+    this.server.start();
+    return page;
+  }
+
+  #revealTab(threadId: string): boolean {
+    const frame = [...this.#pages].find((page) => page !== this.#view && page.threadId === threadId)?.frame;
+    (frame as vscode.WebviewPanel | undefined)?.reveal();
+    return frame !== undefined;
+  }
+
+  #call({ type, method, params }: Call): Promise<unknown> {
+    if (type === 'query') return this.queries[method](params as never);
+    const reply = this.server.request(method, params as never);
+    reply.catch((error) => this.log.warn(`${method}: ${messageOf(error)}`));
+    return reply;
+  }
+
   #perform(action: HostAction): unknown {
     switch (action.type) {
       case 'loaded':
-        return this.#greet(action.platform);
-      case 'viewing':
-        this.threadId = action.threadId;
+        this.platform = action.platform;
         return undefined;
-      case 'keyboard':
-        this.keyboardIsIdle = action.idle;
-        return undefined;
+      case 'answer':
+        return this.server.answer(action.key, action.answer);
+      case 'openInEditor':
+        return this.openTab(action.threadId);
       case 'openLink':
         return openLink(action.target, action.cwd);
+      case 'openMarkdown':
+        return vscode.workspace
+          .openTextDocument({ language: 'markdown', content: action.text })
+          .then(vscode.window.showTextDocument);
       case 'openConfig':
         return openConfig(this.server.home);
       case 'showLog':
@@ -110,34 +167,13 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.Disposable {
     }
   }
 
-  #greet(platform: string): void {
-    this.platform = platform;
-    const backlog = this.#backlog ?? [];
-    this.#backlog = undefined;
-    this.post({ type: 'state', state: this.server.state });
-    this.post({ type: 'approvals', waiting: this.#waiting });
-    for (const event of backlog) this.post(event);
-  }
-
-  /** The response is posted before the next notification is read, so the page sees the server's order. */
-  async #forward({ id, method, params }: Extract<ToHost, { type: 'request' }>): Promise<void> {
-    try {
-      this.post({ type: 'response', id, result: await this.server.request(method, params as never) });
-    } catch (error) {
-      this.log.warn(`${method}: ${messageOf(error)}`);
-      this.post({ type: 'response', id, error: messageOf(error) });
-    }
-  }
-
-  /** Dropped if the page is not there. */
-  post(message: FromHost): void {
-    if (!this.#backlog) void this.#view?.webview.postMessage(message);
-  }
-
-  #showBadge(waiting: ApprovalRequest[]): void {
-    this.#waiting = waiting;
+  #showBadge(): void {
+    const value = [...this.#latest.values()].reduce(
+      (sum, event) => sum + ('waiting' in event ? event.waiting.length : 0),
+      0,
+    );
     // VS Code leaves a webview's badge up when it is set to undefined, and hides one of zero.
-    const tooltip = waiting.length > 0 ? `${waiting.length} waiting for approval` : '';
-    if (this.#view) this.#view.badge = { value: waiting.length, tooltip };
+    if (this.#view)
+      (this.#view.frame as vscode.WebviewView).badge = { value, tooltip: value > 0 ? `${value} waiting for you` : '' };
   }
 }

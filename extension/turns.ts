@@ -8,7 +8,7 @@ export function trackTurns(server: ServerProcess, sidebar: Sidebar) {
     const notification = event.type === 'notification' ? event.notification : undefined;
     if (notification?.method === 'turn/started') running.set(notification.params.threadId, notification.params.turn.id);
     else if (notification?.method === 'turn/completed') running.delete(notification.params.threadId);
-    else if (event.type === 'state') running.clear();
+    else if (event.type === 'state' && event.state.type !== 'ready') running.clear();
   });
 
   /** Stops the open thread's turn and commands, or every turn if that thread has none. */

@@ -1,6 +1,7 @@
 import { useEffect } from 'react';
 import { ChangesBar } from './changes/changes-bar';
-import { Composer } from './composer';
+import { Composer } from './composer/composer';
+import { Queue } from './composer/queue';
 import { useChat, useChatState } from './context';
 import { Button, IconButton, Notice } from './controls';
 import { HostProblem } from './host-problem';
@@ -26,9 +27,12 @@ export function App() {
   return (
     <>
       <Conversation />
-      <Notices />
-      <ChangesBar />
-      <Composer />
+      <footer>
+        <Notices />
+        <ChangesBar />
+        <Queue />
+        <Composer />
+      </footer>
     </>
   );
 }

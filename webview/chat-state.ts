@@ -1,8 +1,11 @@
-import type { HostState } from '../server/client/host';
-import { type Mode, modeOf } from '../server/client/modes';
+import { attachedText, labelOf, wordsOf } from '../server/client/attachments';
+import type { Question } from '../server/client/client';
+import { shorten } from '../server/client/display';
+import type { EditorFocus, HostState, Message, SavedView } from '../server/client/host';
+import { type Mode, modeOf, modes } from '../server/client/modes';
 import { reduceTimeline } from '../server/client/timeline';
 import type { UndoOutcome } from '../server/protocol/changes';
-import type { ItemOf } from '../server/protocol/items';
+import type { UserInput } from '../server/protocol/items';
 import type { ApprovalRequest, Notification, Result } from '../server/protocol/methods';
 import type { Turn, TurnError } from '../server/protocol/threads';
 
@@ -22,36 +25,56 @@ export interface OpenThread {
   model: string;
   provider: string;
   mode: Mode;
+  effort: string | null;
+  name: string | null;
+  preview: string;
   turns: readonly Turn[];
+  /** The cursor of the items before those in `turns`. */
+  earlier: string | null;
 }
 
 export interface ChatState {
   host: HostState;
-  setup: Setup | undefined;
+  setup?: Setup | undefined;
   /** What is wrong with config.toml. */
-  setupError: string | undefined;
-  screen: 'chat' | 'threads' | 'setup';
+  setupError?: string | undefined;
+  screen: 'chat' | 'threads' | 'setup' | 'settings';
+  /** The composer's menu that is open. */
+  picker?: 'mode' | 'model' | 'effort' | 'context' | undefined;
   /** The thread to show, or nothing for a new one. `thread` follows when its snapshot arrives. */
-  threadId: string | undefined;
-  thread: OpenThread | undefined;
+  threadId?: string | undefined;
+  thread?: OpenThread | undefined;
   /** The mode that the user has picked for new threads. */
-  pickedMode: Mode | undefined;
+  pickedMode?: Mode | undefined;
+  /** The effort that the user has picked since the page was loaded. */
+  effort?: string | undefined;
+  /** The ids of the threads in Plan mode. */
+  planning: string[];
+  /** For the thread that the next message creates. */
+  usesWorktree: boolean;
+  usage?: Notification<'thread/tokenUsage/updated'>['params']['tokenUsage'] | undefined;
   approvals: ApprovalRequest[];
+  questions: Question[];
   /** The failure that the running turn is about to retry. */
-  retry: TurnError | undefined;
-  lastSignIn: Notification<'account/login/completed'>['params'] | undefined;
-  /** The running turn's. */
-  plan: Notification<'turn/plan/updated'>['params'] | undefined;
+  retry?: TurnError | undefined;
+  lastSignIn?: Notification<'account/login/completed'>['params'] | undefined;
+  /** The latest turn's checklist. */
+  plan?: Notification<'turn/plan/updated'>['params'] | undefined;
   /** What waits for review. */
-  changes: ChangeList | undefined;
-  shortfall: Shortfall | undefined;
+  changes?: ChangeList | undefined;
+  shortfall?: Shortfall | undefined;
   /** The message whose rewind is being previewed. With `text`, it is being edited. */
-  rewinding: { itemId: string; text?: string | undefined } | undefined;
+  rewinding?: { itemId: string; text?: string | undefined } | undefined;
   /** The unticked parts of each waiting change. */
   leftOut: Record<string, string[]>;
   notices: { threadId: string | undefined; everywhere?: boolean; severity: 'warning' | 'error'; text: string }[];
   /** By thread id, or the empty string for a new thread. */
   drafts: Record<string, string>;
+  attachments: Record<string, UserInput[]>;
+  queues: Record<string, Message[]>;
+  editorFocus: EditorFocus | null;
+  /** The focus that the user has removed from the message, or has sent already. */
+  dismissedFocus: EditorFocus | null;
   /** Counters that views watch, to act once each time that they grow. */
   focusRequests: number;
   messagesSent: number;
@@ -64,11 +87,51 @@ export const openThreadOf = ({ thread, ...settings }: Result<'thread/start'>): O
   model: settings.model,
   provider: settings.modelProvider,
   mode: modeOf(settings),
+  effort: settings.reasoningEffort,
+  name: thread.name,
+  preview: thread.preview,
   turns: thread.turns,
+  earlier: null,
 });
 
-export const textOf = ({ content }: ItemOf<'userMessage'>) =>
-  content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+export const savedMode = ({ mode }: SavedView) => (mode && mode in modes ? (mode as Mode) : undefined);
+
+export const initialState = (saved: SavedView): ChatState => ({
+  host: { type: 'starting' },
+  screen: 'chat',
+  threadId: saved.threadId,
+  pickedMode: savedMode(saved),
+  planning: saved.planning ?? [],
+  usesWorktree: false,
+  approvals: [],
+  questions: [],
+  leftOut: {},
+  notices: [],
+  drafts: saved.drafts ?? {},
+  attachments: saved.attachments ?? {},
+  queues: saved.queues ?? {},
+  editorFocus: null,
+  dismissedFocus: null,
+  focusRequests: 0,
+  messagesSent: 0,
+  threadListVersion: 0,
+});
+
+export const titleOf = (thread: OpenThread | undefined) => thread && shorten(thread.name ?? thread.preview, 40);
+
+export const isPlanning = ({ planning, threadId = '' }: ChatState) => planning.includes(threadId);
+
+/** The selection, or else the file, that goes with the next message unless the user has removed it or attached it already. */
+export function focusAttachment(
+  { editorFocus, dismissedFocus }: Pick<ChatState, 'editorFocus' | 'dismissedFocus'>,
+  attached: UserInput[] = [],
+): UserInput | undefined {
+  if (!editorFocus || JSON.stringify(editorFocus) === JSON.stringify(dismissedFocus)) return undefined;
+  const part = editorFocus.selection
+    ? attachedText(editorFocus.selection)
+    : { type: 'mention' as const, ...editorFocus.file };
+  return attached.some((each) => labelOf(each) === labelOf(part)) ? undefined : part;
+}
 
 export const currentMode = ({ thread, pickedMode, setup }: ChatState): Mode =>
   thread?.mode ?? pickedMode ?? (setup ? modeOf(setup) : 'auto');
@@ -83,10 +146,18 @@ export function withNotice({ notices }: ChatState, notice: ChatState['notices'][
   };
 }
 
+const listChanges = ['status/changed', 'name/updated', 'started', 'archived', 'unarchived', 'deleted'].map(
+  (name) => `thread/${name}`,
+);
+
 /** What a notification changes. */
 export function reduceChat(state: ChatState, notification: Notification): Partial<ChatState> {
   const { method, params } = notification;
-  if (method === 'thread/status/changed') return { threadListVersion: state.threadListVersion + 1 };
+  const threadListVersion = state.threadListVersion + 1;
+  if (method === 'thread/name/updated' && state.thread?.id === params.threadId)
+    return { threadListVersion, thread: { ...state.thread, name: params.threadName } };
+  if (listChanges.includes(method)) return { threadListVersion };
+  if (method === 'thread/tokenUsage/updated' && params.threadId === state.threadId) return { usage: params.tokenUsage };
   if (method === 'warning')
     return withNotice(state, { threadId: params.threadId, severity: 'warning', text: params.message });
   const warn = (text: string) =>
@@ -98,8 +169,10 @@ export function reduceChat(state: ChatState, notification: Notification): Partia
   if (method === 'turn/plan/updated' && params.threadId === state.threadId) return { plan: params };
   const { thread } = state;
   if (!thread || !('threadId' in params) || params.threadId !== thread.id) return {};
+  const firstWords =
+    !thread.preview && method === 'item/started' && params.item.type === 'userMessage' && wordsOf(params.item);
   return {
-    thread: { ...thread, turns: reduceTimeline(thread.turns, notification) },
+    thread: { ...thread, preview: firstWords || thread.preview, turns: reduceTimeline(thread.turns, notification) },
     retry: method === 'error' && params.willRetry ? params.error : undefined,
   };
 }

@@ -1,66 +1,49 @@
+import { attachmentsOf, wordsOf } from '../server/client/attachments';
+import { threadAsMarkdown } from '../server/client/export';
 import type { Host, HostEvent } from '../server/client/host';
-import { type Mode, modes } from '../server/client/modes';
-import { runningTurn } from '../server/client/timeline';
+import { runningTurn, withEarlier } from '../server/client/timeline';
 import { messageOf } from '../server/protocol/errors';
-import type { ItemOf, UserInput } from '../server/protocol/items';
+import type { ItemOf } from '../server/protocol/items';
+import type { Notification } from '../server/protocol/methods';
 import { type Restore, Review } from './changes/review';
 import {
   type ChatState,
-  currentModel,
+  initialState,
   type OpenThread,
   openThreadOf,
   reduceChat,
-  textOf,
+  savedMode,
+  titleOf,
   withNotice,
 } from './chat-state';
+import { asInput, Drafts } from './drafts';
+import { Queues } from './queues';
+import { Sender } from './sender';
 import { Store } from './store';
 
-const permissionsOf = (mode: Mode) => ({ approvalPolicy: modes[mode].approvalPolicy, sandbox: modes[mode].sandbox });
+/** Enough to fill the view, so that a long thread opens as fast as a short one. */
+const firstItems = 40;
+const earlierItems = 200;
+const screens = { toggleThreads: 'threads', toggleSetup: 'setup', toggleSettings: 'settings' } as const;
 
-const savedMode = ({ saved: { mode } }: Host) => (mode && mode in modes ? (mode as Mode) : undefined);
-
-/** What the user can do in the chat, carried out through the host. Views only read the store and call these methods. */
+/** The open thread, kept in step with the host. Views only read the store, and call the methods here and on the parts. */
 export class Chat {
   readonly store: Store<ChatState>;
+  readonly drafts: Drafts;
+  readonly queues: Queues;
+  readonly sender: Sender;
   readonly review: Review;
-  /** Messages and mode changes reach the server in the order in which they were made. */
-  #queue: Promise<void> = Promise.resolve();
-  /** The new thread that the first message is creating, for the messages that follow hard on it. */
-  #creating: Promise<OpenThread> | undefined;
-
-  /** The thread whose draft was sent before the server or the thread was there to take it. */
-  #sendsWhenReady: string | undefined;
-
   /** The message that a rewind has put back in the composer. */
   #returned: string | undefined;
 
   constructor(readonly host: Host) {
-    const { threadId, drafts = {} } = host.saved;
-    this.store = new Store<ChatState>({
-      host: { type: 'starting' },
-      setup: undefined,
-      setupError: undefined,
-      screen: 'chat',
-      threadId,
-      thread: undefined,
-      pickedMode: savedMode(host),
-      approvals: [],
-      retry: undefined,
-      lastSignIn: undefined,
-      plan: undefined,
-      changes: undefined,
-      shortfall: undefined,
-      rewinding: undefined,
-      leftOut: {},
-      notices: [],
-      drafts,
-      focusRequests: 0,
-      messagesSent: 0,
-      threadListVersion: 0,
-    });
-    this.review = new Review(host, this.store, (error) => this.#report(error));
+    this.store = new Store(initialState(host.saved));
+    this.drafts = new Drafts(host, this.store);
+    this.queues = new Queues(host, this.store);
+    this.sender = new Sender(this);
+    this.review = new Review(host, this.store, this.report);
     host.listen((event) => this.#receive(event));
-    host.act({ type: 'viewing', threadId: threadId ?? null });
+    this.#announceView();
   }
 
   get #state() {
@@ -69,86 +52,52 @@ export class Chat {
 
   /** With no id, opens an empty chat. Its thread is created by the first message. */
   open(threadId?: string): void {
-    this.#creating = undefined;
-    this.#sendsWhenReady = undefined;
+    this.sender.leave();
     // Full Access is chosen anew for each thread.
-    if (this.#state.pickedMode === 'fullAccess') this.store.set({ pickedMode: savedMode(this.host) });
+    if (this.#state.pickedMode === 'fullAccess') this.store.set({ pickedMode: savedMode(this.host.saved) });
     this.#select(threadId);
+    this.store.set({ dismissedFocus: null });
     this.show('chat');
     void this.#resume();
   }
 
+  adopt(thread: OpenThread): void {
+    this.#select(thread.id, thread);
+    this.#announceView();
+  }
+
   show(screen: ChatState['screen']): void {
     this.store.set({ screen, focusRequests: this.#state.focusRequests + 1 });
-    this.host.act({ type: 'viewing', threadId: (screen === 'chat' && this.#state.threadId) || null });
+    this.#announceView();
   }
 
-  setDraft(text: string, key = this.#state.threadId ?? ''): void {
-    const { [key]: _, ...others } = this.#state.drafts;
-    this.#sendsWhenReady = undefined;
-    const drafts = text ? { ...others, [key]: text } : others;
-    this.store.set({ drafts });
-    this.host.save({ drafts });
-  }
-
-  /** Sends the draft. During a turn, it steers that turn. If it cannot be sent, it returns to the composer. */
-  send(): void {
-    const { threadId, thread, drafts, host } = this.#state;
-    const text = drafts[threadId ?? ''];
-    if (!text?.trim()) return;
-    if (host.type !== 'ready' || (threadId && !thread)) {
-      if (host.type === 'ready' || host.type === 'starting') this.#sendsWhenReady = threadId ?? '';
-      return;
-    }
-    this.setDraft('');
-    this.#creating = thread ? undefined : (this.#creating ?? this.#create(host.cwd));
-    this.#submit(thread ?? this.#creating, text);
+  async loadEarlier(): Promise<void> {
+    const { id: threadId, earlier: cursor } = this.#state.thread ?? {};
+    if (!threadId || !cursor) return;
+    const page = await this.host
+      .request('reins/thread/timeline', { threadId, cursor, limit: earlierItems })
+      .catch(this.report);
+    const { thread } = this.#state;
+    if (page && thread?.id === threadId && thread.earlier === cursor)
+      this.store.set({ thread: { ...thread, turns: withEarlier(page.turns, thread.turns), earlier: page.earlier } });
   }
 
   /** Goes back to before a message. With `text`, that is then sent in its place. Otherwise it returns to the composer. */
   async rewind(message: ItemOf<'userMessage'>, restore: Restore, force: boolean, text?: string): Promise<void> {
-    const { thread } = this.#state;
-    if (!thread || !(await this.review.rewind(message.id, restore, force))) return;
-    if (text !== undefined)
-      this.#submit(
-        thread,
-        text,
-        message.content.filter(({ type }) => type !== 'text'),
-      );
-    else if (restore !== 'code' && !this.#state.drafts[thread.id]) {
-      this.#returned = textOf(message);
-      this.setDraft(this.#returned, thread.id);
+    const { threadId } = this.#state;
+    if (!(await this.review.rewind(message.id, restore, force)) || this.#state.threadId !== threadId) return;
+    const attachments = attachmentsOf(message);
+    if (text !== undefined) this.sender.send({ text, attachments });
+    else if (restore !== 'code' && !this.drafts.get().text) {
+      this.#returned = wordsOf(message);
+      this.drafts.restore({ text: this.#returned, attachments });
     }
     this.show('chat');
   }
 
   redo(): void {
-    if (this.#state.drafts[this.#state.threadId ?? ''] === this.#returned) this.setDraft('');
+    if (this.drafts.get().text === this.#returned) this.drafts.take();
     this.review.redo();
-  }
-
-  #submit(target: OpenThread | Promise<OpenThread> | undefined, text: string, attachments: UserInput[] = []): void {
-    const { threadId, notices, messagesSent } = this.#state;
-    this.store.set({
-      notices: notices.filter((notice) => notice.threadId !== threadId),
-      messagesSent: messagesSent + 1,
-    });
-    this.#enqueue(async () => {
-      let to: OpenThread | undefined;
-      try {
-        to = (await target) as OpenThread;
-        const model = currentModel({ thread: to, setup: this.#state.setup });
-        await this.host.request('turn/start', {
-          threadId: to.id,
-          input: [{ type: 'text', text }, ...attachments],
-          model,
-        });
-      } catch (error) {
-        const key = to?.id ?? '';
-        this.setDraft([text, this.#state.drafts[key]].filter(Boolean).join('\n\n'), key);
-        throw error;
-      }
-    });
   }
 
   stop(): void {
@@ -157,21 +106,15 @@ export class Chat {
     if (!turn) return;
     this.host.request('turn/interrupt', { threadId: thread.id, turnId: turn.id }).catch((error) => {
       // The turn may have ended by itself meanwhile.
-      if (runningTurn(this.#state.thread?.turns ?? [])) this.#report(error);
+      if (runningTurn(this.#state.thread?.turns ?? [])) this.report(error);
     });
   }
 
-  setMode(mode: Mode): void {
-    const target = this.#state.thread ?? this.#creating;
-    if (mode !== 'fullAccess') this.host.save({ mode });
-    if (mode !== 'fullAccess' || !target) this.store.set({ pickedMode: mode });
-    if (!target) return;
-    this.#enqueue(async () => {
-      const { id } = await target;
-      await this.host.request('reins/thread/permissions/set', { threadId: id, ...permissionsOf(mode) });
-      const { thread } = this.#state;
-      if (thread?.id === id) this.store.set({ thread: { ...thread, mode } });
-    });
+  async export(): Promise<void> {
+    const { threadId } = this.#state;
+    if (!threadId) return this.report('There is no thread to export yet.');
+    const read = await this.host.request('thread/read', { threadId, includeTurns: true }).catch(this.report);
+    if (read) this.host.act({ type: 'openMarkdown', text: threadAsMarkdown(read.thread) });
   }
 
   dismiss(notice: ChatState['notices'][number]): void {
@@ -179,8 +122,8 @@ export class Chat {
   }
 
   openLink(target: string): void {
-    const { thread } = this.#state;
-    if (thread) this.host.act({ type: 'openLink', target, cwd: thread.cwd });
+    const { thread, host } = this.#state;
+    if (host.type === 'ready') this.host.act({ type: 'openLink', target, cwd: thread?.cwd ?? host.cwd });
   }
 
   async refreshSetup(): Promise<void> {
@@ -193,69 +136,85 @@ export class Chat {
     }
   }
 
-  #receive(event: HostEvent): void {
+  readonly report = (error: unknown): void =>
+    this.store.set(
+      withNotice(this.#state, { threadId: this.#state.threadId, severity: 'error', text: messageOf(error) }),
+    );
+
+  #receive(event: HostEvent): unknown {
     switch (event.type) {
       case 'state':
         this.store.set({ host: event.state, retry: undefined });
         void this.refreshSetup();
-        void this.#resume();
-        this.#sendHeldDraft();
-        break;
-      case 'notification': {
-        const { method, params } = event.notification;
-        this.store.setLazily(reduceChat(this.#state, event.notification));
-        if (method === 'account/updated') void this.refreshSetup();
-        if (!('threadId' in params) || params.threadId !== this.#state.threadId) break;
-        if (method === 'reins/thread/outdated' || method === 'thread/reverted') void this.#resume();
-        if (method === 'reins/changes/updated' || (method === 'turn/started' && this.#state.changes?.redo))
-          void this.review.refresh();
-        break;
-      }
+        this.sender.resume();
+        return this.#resume();
+      case 'notification':
+        return this.#notice(event.notification);
       case 'approvals':
-        this.store.set({ approvals: event.waiting });
-        break;
+        return this.store.set({ approvals: event.waiting });
+      case 'questions':
+        return this.store.set({ questions: event.waiting });
       case 'leftOut':
-        this.store.set({ leftOut: event.parts });
-        break;
-      case 'changesOutdated':
-        void this.review.refresh();
-        break;
-      case 'openThread':
-        this.open(event.threadId);
-        break;
-      case 'newThread':
-        this.open();
-        break;
-      case 'toggleThreads':
-      case 'toggleSetup': {
-        const screen = event.type === 'toggleThreads' ? 'threads' : 'setup';
-        this.show(this.#state.screen === screen ? 'chat' : screen);
-        break;
-      }
-      case 'focusComposer':
+        return this.store.set({ leftOut: event.parts });
+      case 'editorFocus':
+        return this.store.set({ editorFocus: event.focus });
+      case 'compose': {
+        const message = { text: event.text ?? '', attachments: event.attachments.map(asInput) };
         this.show('chat');
-        break;
+        return event.send ? this.sender.send(message) : this.drafts.restore(message);
+      }
+      case 'changesOutdated':
+        return this.review.refresh();
+      case 'openThread':
+        return this.open(event.threadId);
+      case 'newThread':
+        return this.open();
+      case 'exportThread':
+        return this.export();
+      case 'focusComposer':
+        return this.show('chat');
       case 'configSaved':
-        void this.refreshSetup();
-        break;
+        return this.refreshSetup();
+      default:
+        return this.show(this.#state.screen === screens[event.type] ? 'chat' : screens[event.type]);
     }
   }
 
-  #sendHeldDraft(): void {
-    const held = this.#sendsWhenReady;
-    this.#sendsWhenReady = undefined;
-    if (held === (this.#state.threadId ?? '')) this.send();
+  #notice(notification: Notification): void {
+    const { method, params } = notification;
+    const title = titleOf(this.#state.thread);
+    this.store.setLazily(reduceChat(this.#state, notification));
+    if (title !== titleOf(this.#state.thread)) this.#announceView();
+    if (method === 'account/updated') void this.refreshSetup();
+    if (method === 'turn/completed' && params.turn.status === 'completed') this.sender.sendNext(params.threadId);
+    if (!('threadId' in params) || params.threadId !== this.#state.threadId) return;
+    if (method === 'reins/thread/outdated' || method === 'thread/reverted') void this.#resume();
+    if (method === 'reins/changes/updated' || (method === 'turn/started' && this.#state.changes?.redo))
+      void this.review.refresh();
+    if (method === 'thread/deleted' || method === 'thread/archived') {
+      this.#select(undefined);
+      this.#announceView();
+    }
+  }
+
+  #announceView(): void {
+    const { screen, threadId, thread } = this.#state;
+    this.host.act({
+      type: 'viewing',
+      threadId: (screen === 'chat' && threadId) || null,
+      title: screen === 'chat' ? titleOf(thread) : undefined,
+    });
   }
 
   #select(threadId: string | undefined, thread?: OpenThread): void {
-    this.store.set({
-      threadId,
-      thread,
+    const perThread = {
       retry: undefined,
       changes: undefined,
       shortfall: undefined,
       rewinding: undefined,
-    });
+      usage: undefined,
+    };
+    this.store.set({ threadId, thread, usesWorktree: false, ...perThread });
     this.host.save({ threadId });
   }
 
@@ -263,52 +222,23 @@ export class Chat {
   async #resume(): Promise<void> {
     const { threadId, host } = this.#state;
     if (!threadId || host.type !== 'ready') return;
+    // The server repeats a warning that still holds.
+    if (this.#state.thread)
+      this.store.set({
+        notices: this.#state.notices.filter((notice) => notice.threadId !== threadId || notice.severity === 'error'),
+      });
     try {
-      const snapshot = await this.host.request('thread/resume', { threadId });
+      const opened = await this.host.request('thread/resume', { threadId, excludeTurns: true });
+      const snapshot = await this.host.request('reins/thread/timeline', { threadId, limit: firstItems });
       if (this.#state.threadId !== threadId) return;
-      // The server repeats a warning that still holds.
-      const notices = this.#state.thread
-        ? this.#state.notices.filter((notice) => notice.threadId !== threadId)
-        : this.#state.notices;
-      this.store.set({ thread: openThreadOf(snapshot), notices });
+      this.store.set({ thread: { ...openThreadOf(opened), ...snapshot } });
+      this.#announceView();
       void this.review.refresh();
-      this.#sendHeldDraft();
+      this.sender.resume();
     } catch (error) {
       if (this.#state.threadId !== threadId || this.#state.host.type !== 'ready') return;
       if (!this.#state.thread) this.open();
-      this.#report(error);
+      this.report(error);
     }
-  }
-
-  #create(cwd: string): Promise<OpenThread> {
-    const { pickedMode } = this.#state;
-    const creating = this.host
-      .request('thread/start', { cwd, ...(pickedMode && permissionsOf(pickedMode)) })
-      .then(openThreadOf);
-    creating.then(
-      (thread) => {
-        if (this.#creating !== creating) return;
-        // What was typed since belongs to the new thread.
-        const draft = this.#state.drafts[''] ?? '';
-        this.setDraft('');
-        this.setDraft(draft, thread.id);
-        this.#select(thread.id, thread);
-        if (this.#state.screen === 'chat') this.host.act({ type: 'viewing', threadId: thread.id });
-      },
-      () => {
-        if (this.#creating === creating) this.#creating = undefined;
-      },
-    );
-    return creating;
-  }
-
-  #enqueue(work: () => Promise<void>): void {
-    this.#queue = this.#queue.then(work).catch((error) => this.#report(error));
-  }
-
-  #report(error: unknown): void {
-    this.store.set(
-      withNotice(this.#state, { threadId: this.#state.threadId, severity: 'error', text: messageOf(error) }),
-    );
   }
 }

@@ -39,3 +39,12 @@ export function Notice({
     </div>
   );
 }
+
+export function Output({ children }: { children: ReactNode }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+    <div className="output" tabIndex={0}>
+      <pre>{children}</pre>
+    </div>
+  );
+}

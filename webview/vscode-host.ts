@@ -1,4 +1,4 @@
-import type { FromHost, Host, HostEvent, SavedView, ToHost } from '../server/client/host';
+import type { Call, FromHost, Host, HostEvent, SavedView, ToHost } from '../server/client/host';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: ToHost): void;
@@ -23,17 +23,20 @@ export function vscodeHost(): Host {
     window.addEventListener(event, () => api.postMessage({ type: 'typing' }), true);
   for (const event of ['focus', 'blur', 'input', 'keyup']) window.addEventListener(event, reportKeyboard, true);
 
+  function call(type: Call['type'], method: string, params: unknown): never {
+    const id = nextId++;
+    const reply = Promise.withResolvers<unknown>();
+    pending.set(id, reply);
+    api.postMessage({ type, id, method, params } as Call);
+    return reply.promise as never;
+  }
+
   return {
     saved,
     save: (changes) => api.setState(Object.assign(saved, changes)),
     act: (action) => api.postMessage(action),
-    request(method, params) {
-      const id = nextId++;
-      const reply = Promise.withResolvers<unknown>();
-      pending.set(id, reply);
-      api.postMessage({ type: 'request', id, method, params });
-      return reply.promise as never;
-    },
+    request: (method, params) => call('request', method, params),
+    query: (name, argument) => call('query', name, argument),
     listen(listener: (event: HostEvent) => void) {
       window.addEventListener('message', ({ data: message, origin }: MessageEvent<FromHost>) => {
         if (origin !== window.origin) return;

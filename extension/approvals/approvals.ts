@@ -35,8 +35,7 @@ export class Approvals implements vscode.Disposable {
         if (action.type === 'decide') this.#decide(action.itemId, action.decision);
         if (action.type === 'alwaysAllow') void this.#allowAlways(action.itemId);
         if (action.type === 'leaveOut') this.#leaveOut(action.itemId, action.parts);
-        if (action.type === 'leaveOut' || action.type === 'loaded')
-          sidebar.post({ type: 'leftOut', parts: this.changes.leftOut });
+        if (action.type === 'leaveOut') sidebar.post({ type: 'leftOut', parts: this.changes.leftOut });
         if (action.type === 'review') void this.review(action.itemId);
       }),
     );

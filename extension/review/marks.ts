@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { shorten } from '../../server/client/display';
+import { fenced, shorten } from '../../server/client/display';
 import type { ReviewHunk } from '../../server/protocol/changes';
 import type { FileReview, PendingChanges } from './pending-changes';
 
@@ -102,11 +102,7 @@ export class Marks implements vscode.CodeLensProvider, vscode.HoverProvider, vsc
     if (lines.length === 0) return undefined;
     const more = lines.length > hoverLines ? `\n… and ${lines.length - hoverLines} more lines` : '';
     const code = lines.slice(0, hoverLines).join('\n') + more;
-    // Longer than any run in the text, so that the text cannot end its block.
-    const fence = '`'.repeat((code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1);
-    return new vscode.Hover(
-      new vscode.MarkdownString(`**Reins removed**\n\n${fence}${document.languageId}\n${code}\n${fence}`),
-    );
+    return new vscode.Hover(new vscode.MarkdownString(`**Reins removed**\n\n${fenced(code, document.languageId)}`));
   }
 
   dispose(): void {

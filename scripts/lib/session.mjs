@@ -17,14 +17,18 @@ export async function makeProject() {
     join(home, 'config.toml'),
     `model = "gpt-5.5"\nmodel_provider = "script"\n[model_providers.script]\nbase_url = "${model.url}"`,
   );
+  const env = { PATH: process.env.PATH, HOME: user, REINS_HOME: home };
   return {
+    top,
+    env,
+    reply: (reply) => replies.push(reply),
     home,
     cwd,
     write(name, content) {
       mkdirSync(dirname(join(cwd, name)), { recursive: true });
       writeFileSync(join(cwd, name), content);
     },
-    start: () => startServer({ PATH: process.env.PATH, HOME: user, REINS_HOME: home }, cwd, replies),
+    start: () => startServer(env, cwd, replies),
     remove() {
       model.close();
       rmSync(top, { recursive: true, force: true });
@@ -63,10 +67,11 @@ async function startServer(env, cwd, replies) {
         .id;
     },
     request: (method, params) => request(method, { threadId, ...params }),
+    play: (...steps) => session.answer(...steps, say('Done')),
     /** A turn in which the model makes these replies. Returns its items. */
-    async play(...steps) {
+    async answer(...steps) {
       items = [];
-      replies.push(...steps, say('Done'));
+      replies.push(...steps);
       const [{ params }] = await Promise.all([
         until('turn/completed'),
         session.request('turn/start', { input: [{ type: 'text', text: 'Go' }] }),

@@ -53,7 +53,7 @@ export async function standingContext(turn: AgentTurn): Promise<Standing> {
   const howTo =
     'When a task fits a skill, or the user names it as $name, read its file first and follow it. Paths in it are relative to its folder.';
   return {
-    instructions: readInstructions(settings.cwd, config, (message) => turn.warn(message)),
+    instructions: readInstructions([...(settings.roots ?? []), settings.cwd], config, (message) => turn.warn(message)),
     skills: list && `${howTo}\n${list}`,
   };
 }
@@ -79,13 +79,19 @@ function describeEnvironment(settings: ThreadSettings): string {
   const now = new Date();
   return [
     `Working directory: ${settings.cwd}`,
+    ...(settings.roots?.length ? [`Other folders of the workspace: ${settings.roots.join(', ')}`] : []),
     `System: ${process.platform}, ${basename(shell)}`,
     `Date: ${new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10)}`,
     ...describePermissions(settings),
   ].join('\n');
 }
 
-function describePermissions({ sandbox, approvalPolicy }: ThreadSettings): string[] {
+const planning =
+  'Plan mode: nothing is writable and the network is off. Study the code, ask about what only the user can decide, and end with a ' +
+  'plan that can be carried out as it stands: the steps in order, the files that each touches, and how to check the result.';
+
+function describePermissions({ sandbox, approvalPolicy, isPlanning }: ThreadSettings): string[] {
+  if (isPlanning) return [planning];
   const asksFirst =
     approvalPolicy === 'untrusted'
       ? ['Approvals: the user is asked before each edit, and each command that is not a simple read.']

@@ -12,14 +12,14 @@ import { isPrivate } from '../sandbox/profile';
 /** The first that exists in a directory is read. Other systems ignore case, so repositories hold all of these. */
 const names = ['AGENTS.override.md', 'agents.override.md', 'AGENTS.md', 'agents.md', 'Agents.md', 'AGENTS.MD'];
 
-/** The AGENTS.md files of the home, and from the repository's root down to `cwd`. */
-export function readInstructions(cwd: string, config: Config, warn: (message: string) => void): string {
+/** The AGENTS.md files of the home, and from the repository's root down to each folder. */
+export function readInstructions(folders: string[], config: Config, warn: (message: string) => void): string {
   const home = reinsHome();
   const limit = config.project_doc_max_bytes ?? limits.instructionBytes;
   const candidates = [...names, ...(config.project_doc_fallback_filenames ?? [])];
   let room = limit;
   // The nearest is read first, so that it is the last to be cut.
-  const sections = [home, ...projectDirectories(cwd)].toReversed().flatMap((directory) => {
+  const sections = [...new Set([home, ...folders.flatMap(projectDirectories)])].toReversed().flatMap((directory) => {
     const path = limit > 0 && candidates.map((name) => join(directory, name)).find(entryAt);
     if (!path) return [];
     try {

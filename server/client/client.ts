@@ -10,7 +10,15 @@ type BufferMethod = 'reins/buffer/read' | 'reins/buffer/edit';
 /** A client that has unsaved text. */
 export type Editor = { [M in BufferMethod]: (params: ServerRequest<M>['params']) => Answer<M> | Promise<Answer<M>> };
 
+export interface Question {
+  /** The same for the new copy that a resume brings. */
+  key: string;
+  request: ServerRequest<'item/tool/requestUserInput' | 'mcpServer/elicitation/request'>;
+}
+
 export interface ClientListener {
+  /** Like `approvals`. Without it, questions and forms are refused. */
+  questions?(waiting: Question[]): void;
   editor?: Editor | undefined;
   notification(notification: Notification): void;
   /** Called with every waiting approval, oldest first, whenever one comes or goes. */
@@ -27,9 +35,15 @@ const approvalMethods: string[] = [
   'item/fileChange/requestApproval',
 ] satisfies ApprovalRequest['method'][];
 
-/** A typed client of the app server. It keeps the approvals that wait for an answer. */
+const questionMethods: string[] = [
+  'item/tool/requestUserInput',
+  'mcpServer/elicitation/request',
+] satisfies Question['request']['method'][];
+
+/** A typed client of the app server. It keeps the approvals and questions that wait for an answer. */
 export class Client {
   readonly #waiting = new Map<RequestId, Waiting>();
+  readonly #questions = new Map<RequestId, Question & { reply(answer: unknown): void }>();
 
   constructor(
     private readonly peer: Peer,
@@ -39,6 +53,8 @@ export class Client {
       request: (method, params, id) => {
         if (listener.editor && (method === 'reins/buffer/read' || method === 'reins/buffer/edit'))
           return listener.editor[method](params as never);
+        if (listener.questions && questionMethods.includes(method))
+          return this.#ask(id, { method, params } as Question['request']);
         if (!approvalMethods.includes(method))
           throw new RpcError(errorCodes.methodNotFound, `Unknown method ${method}`);
         return new Promise((reply) => {
@@ -57,6 +73,8 @@ export class Client {
       },
       closed: () => {
         this.#waiting.clear();
+        this.#questions.clear();
+        this.#announceQuestions();
         this.#announce();
       },
     });
@@ -81,7 +99,28 @@ export class Client {
     return false;
   }
 
+  answer(key: string, answer: unknown): void {
+    for (const [id, question] of this.#questions) {
+      if (question.key !== key) continue;
+      question.reply(answer);
+      this.#forget(id);
+    }
+  }
+
+  #ask(id: RequestId, request: Question['request']): Promise<unknown> {
+    return new Promise((reply) => {
+      this.#questions.set(id, { key: JSON.stringify(request.params), request, reply });
+      this.#announceQuestions();
+    });
+  }
+
+  #announceQuestions(): void {
+    const byKey = new Map([...this.#questions.values()].map(({ key, request }) => [key, { key, request }]));
+    this.listener.questions?.([...byKey.values()]);
+  }
+
   #forget(id: RequestId): void {
+    if (this.#questions.delete(id)) this.#announceQuestions();
     if (this.#waiting.delete(id)) this.#announce();
   }
 

@@ -8,14 +8,25 @@ const invisible = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 export const revealInvisible = (text: string) =>
   text.replace(invisible, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 
-/** Output as a terminal would leave it: no escape codes, and only the last state of a progress line. */
-export function plainOutput(output: string): string {
-  const text = output.replace(terminalEscapes, '');
+function asLeftOnScreen(text: string): string {
   if (!text.includes('\r')) return text;
   return text
     .split('\n')
-    .map((line) => line.split('\r').findLast(Boolean) ?? '')
+    .map((line) => line.split('\r').findLast((state) => state.replace(terminalEscapes, '')) ?? '')
     .join('\n');
+}
+
+/** Output as a terminal would leave it: no escape codes, and only the last state of a progress line. */
+export const plainOutput = (output: string) => asLeftOnScreen(output.replace(terminalEscapes, ''));
+
+/** The same, but with the codes that set colours. */
+export const colouredOutput = (output: string) =>
+  asLeftOnScreen(output.replace(terminalEscapes, (code) => (/^.\[[\d;]*m$/.test(code) ? code : '')));
+
+/** A Markdown code block, whose fence is longer than any run in the text. */
+export function fenced(code: string, language: string): string {
+  const fence = '`'.repeat((code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1);
+  return `${fence}${language}\n${code}\n${fence}`;
 }
 
 export function shorten(text: string, length: number): string {

@@ -1,50 +1,94 @@
 // What the chat UI needs from whatever shows it. The extension is one such host.
+import type { UserInput } from '../protocol/items';
 import type { ApprovalRequest, Method, Notification } from '../protocol/methods';
 import type { Decision } from '../protocol/permissions';
-import type { Request } from './client';
+import type { TextAttachment } from './attachments';
+import type { Question, Request } from './client';
 
 export type HostState =
   | { type: 'starting' }
-  /** Sent again for each new server process, which knows nothing of earlier subscriptions. */
-  | { type: 'ready'; cwd: string }
+  /** Sent again for each new server process, which knows nothing of earlier subscriptions. `roots` start with `cwd`. */
+  | { type: 'ready'; cwd: string; roots: string[] }
   | { type: 'failed'; reason: string }
   | { type: 'untrusted' }
   | { type: 'noFolder' };
+
+/** A file or a folder, by its absolute path. */
+export interface Mention {
+  name: string;
+  path: string;
+}
+
+/** What the user is looking at in an editor. */
+export interface EditorFocus {
+  file: Mention;
+  selection?: TextAttachment | undefined;
+}
 
 export type HostEvent =
   | { type: 'state'; state: HostState }
   | { type: 'notification'; notification: Notification }
   | { type: 'approvals'; waiting: ApprovalRequest[] }
+  | { type: 'questions'; waiting: Question[] }
   /** The parts that the user has unticked in each waiting change. The host keeps them, as it has Apply buttons too. */
   | { type: 'leftOut'; parts: Record<string, string[]> }
+  | { type: 'editorFocus'; focus: EditorFocus | null }
+  /** Adds to the draft, or with `send` sends a message of its own and leaves the draft alone. */
+  | { type: 'compose'; text?: string | undefined; attachments: (TextAttachment | Mention)[]; send: boolean }
   | { type: 'openThread'; threadId: string }
-  | { type: 'newThread' | 'toggleThreads' | 'toggleSetup' | 'focusComposer' | 'configSaved' | 'changesOutdated' };
+  | { type: 'newThread' | 'toggleThreads' | 'toggleSetup' | 'toggleSettings' }
+  | { type: 'exportThread' | 'focusComposer' | 'configSaved' | 'changesOutdated' };
 
 export type HostAction =
   /** `platform` is that of the user's screen, which may not be the server's. */
   | { type: 'loaded'; platform: string }
-  | { type: 'viewing'; threadId: string | null }
+  | { type: 'viewing'; threadId: string | null; title?: string | undefined }
   /** `idle`: the view has the keyboard, and the user is not partway through writing anything in it. */
   | { type: 'keyboard'; idle: boolean }
   | { type: 'decide'; itemId: string; decision: Decision }
+  | { type: 'answer'; key: string; answer: unknown }
   | { type: 'review' | 'alwaysAllow'; itemId: string }
   | { type: 'leaveOut'; itemId: string; parts: string[] }
   /** One file or all, of a turn or of the review. */
   | { type: 'showChanges'; threadId: string; turnId?: string; path?: string }
   /** A web address, or a file as `path` or `path:line`. */
   | { type: 'openLink'; target: string; cwd: string }
+  | { type: 'openInEditor'; threadId: string }
+  | { type: 'insertCode' | 'openMarkdown'; text: string }
   | { type: 'typing' | 'openConfig' | 'showLog' | 'restartServer' | 'manageTrust' | 'openFolder' };
 
-/** What the UI keeps over a reload. */
+/** What only the host can look up, for the composer's `@`. */
+export interface HostQueries {
+  symbols(query: string): Promise<{ name: string; place: string; id: string }[]>;
+  /** Fails with the reason if there is nothing to attach. */
+  context(source: 'problems' | 'terminal' | 'diff' | { symbolId: string }): Promise<TextAttachment>;
+  /** For the URIs of a drop. */
+  mentions(uris: string[]): Promise<Mention[]>;
+}
+
+export interface Message {
+  text: string;
+  attachments: UserInput[];
+}
+
+/** What the UI keeps over a reload. Its records are by thread id, or the empty string for a new thread. */
 export interface SavedView {
   threadId?: string | undefined;
   mode?: string | undefined;
-  /** By thread id, or the empty string for a new thread. */
   drafts?: Record<string, string>;
+  attachments?: Record<string, UserInput[]>;
+  queues?: Record<string, Message[]>;
+  /** The threads that are in Plan mode. */
+  planning?: string[];
+  history?: string[];
 }
 
 export interface Host {
   request: Request;
+  query<Name extends keyof HostQueries>(
+    name: Name,
+    argument: Parameters<HostQueries[Name]>[0],
+  ): ReturnType<HostQueries[Name]>;
   act(action: HostAction): void;
   listen(listener: (event: HostEvent) => void): void;
   readonly saved: SavedView;
@@ -52,5 +96,8 @@ export interface Host {
 }
 
 /** The messages that carry `Host` between a webview and the extension. */
-export type ToHost = HostAction | { type: 'request'; id: number; method: Method; params: unknown };
+export type Call =
+  | { type: 'request'; id: number; method: Method; params: unknown }
+  | { type: 'query'; id: number; method: keyof HostQueries; params: unknown };
+export type ToHost = HostAction | Call;
 export type FromHost = HostEvent | { type: 'response'; id: number; result?: unknown; error?: string };

@@ -66,6 +66,16 @@ export function applyDelta(item: Item, { method, params }: ItemDelta): Item {
   }
 }
 
+/** Puts an earlier page in front. One turn may lie across the two, and an item that ended late may be in both. */
+export function withEarlier(page: readonly Turn[], turns: readonly Turn[]): Turn[] {
+  const [last, [first, ...rest]] = [page.at(-1), turns];
+  if (!last || last.id !== first?.id) return [...page, ...turns];
+  const later = new Map(first.items.map((item) => [item.id, item]));
+  const items = last.items.map((item) => later.get(item.id) ?? item);
+  for (const { id } of items) later.delete(id);
+  return [...page.slice(0, -1), { ...first, items: [...items, ...later.values()] }, ...rest];
+}
+
 export function runningTurn(turns: readonly Turn[]): Turn | undefined {
   const last = turns.at(-1);
   return last?.status === 'inProgress' ? last : undefined;

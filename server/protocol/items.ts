@@ -79,7 +79,11 @@ export const Item = z.lazy(() => {
   };
 
   return z.discriminatedUnion('type', [
-    item('userMessage', { clientId: textOrNull, content: z.array(UserInput) }),
+    item('userMessage', {
+      clientId: textOrNull,
+      content: z.array(UserInput),
+      'reins/planning': z.optional(z.boolean()),
+    }),
     item('agentMessage', { text, phase: z.nullable(z.enum(['commentary', 'final_answer'])) }),
     item('reasoning', { summary: z.array(text), content: z.array(text) }),
     item('commandExecution', {

@@ -4,6 +4,8 @@ export const limits = {
   messageBytes: 64 * 1024 * 1024,
   /** The text of one `turn/start`. */
   inputChars: 1024 * 1024,
+  /** A selection, a diff or other text that the sidebar attaches. */
+  attachmentChars: 60_000,
   imageBytes: 20 * 1024 * 1024,
   /** Linux refuses a single argument over 128 KiB. */
   commandBytes: 120_000,

@@ -10,6 +10,10 @@ export interface ThreadSettings {
   sandbox: SandboxPolicy;
   /** Set unless a client gave the policy itself. The policy then follows the options in config.toml. */
   sandboxMode?: SandboxMode | undefined;
+  /** The workspace's other folders. */
+  roots?: string[] | undefined;
+  /** The thread only reads, whatever its own permissions. */
+  isPlanning?: boolean | undefined;
   effort?: string | undefined;
   summary?: string | undefined;
   baseInstructions?: string | undefined;

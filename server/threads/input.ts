@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { labelOf, wordsOf } from '../client/attachments';
 import { shorten } from '../client/display';
 import { imagePart, type Message, type Part, textPart } from '../model/history';
 import { errorCodes, invalidRequest, messageOf, RpcError } from '../protocol/errors';
@@ -41,8 +42,7 @@ export function readInput(
       throw invalidRequest(`${'path' in part ? part.path : 'The image'}: ${messageOf(error)}`);
     }
   });
-  const preview =
-    shorten(texts.join(' '), previewLength) || input.map((part) => ('name' in part ? part.name : 'Image')).join(', ');
+  const preview = shorten(wordsOf({ content: input }).trim() || input.map(labelOf).join(', '), previewLength);
   return {
     content: input,
     clientId: clientUserMessageId ?? null,

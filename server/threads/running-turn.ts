@@ -9,7 +9,7 @@ import { messageOf } from '../protocol/errors';
 import type { Item } from '../protocol/items';
 import type { Notification, ServerRequest, TurnMethod } from '../protocol/methods';
 import type { TokenCounts, Turn } from '../protocol/threads';
-import { noTokens, type ThreadRecord, type TurnRecord } from '../store/records';
+import { noTokens, type ThreadRecord, type ThreadSettings, type TurnRecord } from '../store/records';
 import type { CommandSessions } from '../tools/command-sessions';
 import type { Audience } from './audience';
 import type { Services } from './services';
@@ -22,6 +22,8 @@ export interface TurnOwner {
   sessions: CommandSessions;
   services: Services;
 }
+
+const onlyReading = { approvalPolicy: 'never', sandbox: { type: 'readOnly', networkAccess: false } } as const;
 
 const interrupted = new Error('The turn was interrupted.');
 
@@ -72,9 +74,10 @@ export class RunningTurn implements AgentTurn {
     return this.#config;
   }
 
-  get settings() {
+  get settings(): ThreadSettings {
     const { settings } = this.owner.thread.record;
-    return this.#aside ? { ...settings, ...this.#aside.settings } : settings;
+    if (this.#aside) return { ...settings, isPlanning: false, ...this.#aside.settings };
+    return settings.isPlanning ? { ...settings, ...onlyReading } : settings;
   }
 
   get history() {

@@ -12,7 +12,7 @@ import type { ThreadSettings } from '../store/records';
 
 export type Overrides = Partial<
   Omit<ParsedParams<'thread/start'>, 'ephemeral'> &
-    Pick<ParsedParams<'turn/start'>, 'sandboxPolicy' | 'effort' | 'summary'>
+    Pick<ParsedParams<'turn/start'>, 'sandboxPolicy' | 'effort' | 'summary' | 'collaborationMode' | 'reins/roots'>
 >;
 
 const profileModes = new Map<string | undefined, SandboxMode>([
@@ -55,13 +55,17 @@ export function overrideSettings(settings: ThreadSettings, overrides: Overrides,
     profileModes.get(overrides.permissions ?? given('default_permissions')) ??
     given('sandbox_mode') ??
     settings.sandboxMode;
+  const roots =
+    overrides['reins/roots']?.map((root) => resolve(root)).filter((root) => root !== scope.cwd) ?? settings.roots;
   return {
     ...scope,
+    roots,
+    isPlanning: overrides.collaborationMode ? overrides.collaborationMode.mode === 'plan' : settings.isPlanning,
     dynamicTools: overrides.dynamicTools ?? settings.dynamicTools,
     model: overrides.model || given('model') || settings.model,
     modelProvider,
     approvalPolicy: overrides.approvalPolicy ?? given('approval_policy') ?? settings.approvalPolicy,
-    sandbox: overrides.sandboxPolicy ?? (mode ? sandboxPolicy(mode, config) : settings.sandbox),
+    sandbox: overrides.sandboxPolicy ?? (mode ? sandboxPolicy(mode, config, roots) : settings.sandbox),
     sandboxMode: overrides.sandboxPolicy ? undefined : mode,
     effort: overrides.effort ?? given('model_reasoning_effort') ?? settings.effort,
     summary: overrides.summary ?? settings.summary,
@@ -71,12 +75,16 @@ export function overrideSettings(settings: ThreadSettings, overrides: Overrides,
   };
 }
 
-export function sandboxPolicy(mode: SandboxMode, { sandbox_workspace_write: options }: Config): SandboxPolicy {
+export function sandboxPolicy(
+  mode: SandboxMode,
+  { sandbox_workspace_write: options }: Config,
+  roots: string[] = [],
+): SandboxPolicy {
   if (mode === 'danger-full-access') return { type: 'dangerFullAccess' };
   if (mode === 'read-only') return { type: 'readOnly', networkAccess: false };
   return {
     type: 'workspaceWrite',
-    writableRoots: options?.writable_roots ?? [],
+    writableRoots: [...(options?.writable_roots ?? []), ...roots],
     networkAccess: options?.network_access ?? false,
     excludeTmpdirEnvVar: options?.exclude_tmpdir_env_var ?? false,
     excludeSlashTmp: options?.exclude_slash_tmp ?? false,

@@ -71,6 +71,25 @@ export class TimelinePages {
     return { data, nextCursor: cursorAt(rows[range.limit - 1]), backwardsCursor: cursorAt(rows[0]) };
   }
 
+  /** The cursor names the turn too, so that turns without items fall in one page. */
+  recent({ cursor, limit }: ParsedParams<'reins/thread/timeline'>): Result<'reins/thread/timeline'> {
+    const [itemKey, lastTurnKey = Number.MAX_SAFE_INTEGER] = cursor?.split('/') ?? [];
+    const range = rangeOf({ cursor: itemKey, limit }, true);
+    return this.store.snapshot(() => {
+      const rows = this.store.items(this.threadId, range);
+      const next = rows.length === range.limit ? rows.pop() : undefined;
+      const firstTurnKey = next ? rows.at(-1)?.turnKey : 0;
+      const items = Map.groupBy(rows.reverse(), ({ turnKey }) => turnKey);
+      const turns = this.store
+        .turns(this.threadId, { start: firstTurnKey })
+        .filter(({ key }) => key <= Number(lastTurnKey));
+      return {
+        turns: turns.map((turn) => turnView(turn, 'full', items.get(turn.key)?.map(this.#latest))),
+        earlier: next ? `${next.key}/${firstTurnKey}` : null,
+      };
+    });
+  }
+
   /** Where to start reading backwards from this moment. */
   latestCursors() {
     const newest = { descending: true, limit: 1 };

@@ -53,6 +53,7 @@ export class TurnRecorder {
       id: randomUUID(),
       clientId,
       content,
+      ...(this.thread.record.settings.isPlanning && { 'reins/planning': true }),
       startedAtMs: now,
       completedAtMs: now,
     };

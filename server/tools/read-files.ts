@@ -1,4 +1,5 @@
 // Reading, listing and searching, with no shell and no question. Clients show them as commands that read.
+
 import { statSync } from 'node:fs';
 import { basename, dirname, matchesGlob, relative } from 'node:path';
 import * as z from 'zod/mini';
@@ -11,6 +12,7 @@ import { messageOf } from '../protocol/errors';
 import type { CommandAction } from '../protocol/items';
 import { limits } from '../protocol/limits';
 import { isWithin, realLocation } from '../sandbox/paths';
+import { existing } from '../sandbox/profile';
 import { shellQuote } from '../sandbox/shell';
 import { withCommandItem } from './command-item';
 import { permissionsOf, refuseIfDenied } from './gate';
@@ -102,7 +104,7 @@ function numbered(lines: string[], first: number, count: number): string {
 }
 
 const place = {
-  path: optional(z.string(), 'Defaults to the working directory.'),
+  path: optional(z.string(), 'Defaults to the whole workspace.'),
   glob: optional(z.string(), 'Only files that match, such as *.ts.'),
 };
 
@@ -113,9 +115,12 @@ export const listFiles = defineTool(
     onlyReads: always,
     arguments: z.object(place),
   },
-  ({ path = '.', glob }, context) =>
-    reading(context, path, { type: 'listFiles', command: commandLine('list', path, glob), path }, (location) =>
-      find(['--files'], location, glob, context),
+  ({ path, glob }, context) =>
+    reading(
+      context,
+      path ?? '.',
+      { type: 'listFiles', command: commandLine('list', path ?? '.', glob), path: path ?? '.' },
+      (location) => findInAll(['--files'], placesOf(location, path, context), glob, context),
     ),
 );
 
@@ -129,7 +134,8 @@ export const search = defineTool(
       ...place,
     }),
   },
-  ({ pattern, path = '.', glob }, context) => {
+  ({ pattern, path: given, glob }, context) => {
+    const path = given ?? '.';
     const args = [
       '--null',
       '--with-filename',
@@ -145,7 +151,9 @@ export const search = defineTool(
       query: pattern,
       path,
     } as const;
-    return reading(context, path, action, (location) => find(args, location, glob, context));
+    return reading(context, path, action, (location) =>
+      findInAll(args, placesOf(location, given, context), glob, context),
+    );
   },
 );
 
@@ -158,6 +166,19 @@ function globFilter(glob: string | undefined): { args: string[]; accepts(path: s
     args: name ? [`--type-add=wanted:${name}`, '--type=wanted'] : [],
     accepts: (path) => name === pattern || `**/${name}` === pattern || matchesGlob(path, pattern),
   };
+}
+
+const placesOf = (location: string, given: string | undefined, { settings }: ToolContext) =>
+  given ? [location] : [location, ...existing(settings.roots ?? []).filter((root) => !isWithin(location, root))];
+
+async function findInAll(
+  args: string[],
+  locations: string[],
+  glob: string | undefined,
+  context: ToolContext,
+): Promise<string> {
+  const found = await Promise.all(locations.map((location) => find(args, location, glob, context)));
+  return found.filter(Boolean).join('\n') || 'Nothing was found.';
 }
 
 async function find(args: string[], location: string, glob: string | undefined, context: ToolContext): Promise<string> {
@@ -183,8 +204,5 @@ async function find(args: string[], location: string, glob: string | undefined, 
   const lines = results
     .sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path))
     .map(({ path, rest }) => path + rest);
-  return (
-    [...lines, ...(whole ? [] : ['[There is more. Narrow the path, the glob or the pattern.]'])].join('\n') ||
-    'Nothing was found.'
-  );
+  return [...lines, ...(whole ? [] : ['[There is more. Narrow the path, the glob or the pattern.]'])].join('\n');
 }

@@ -6,14 +6,14 @@ import { existing } from '../sandbox/profile';
 import type { ThreadSettings } from '../store/records';
 
 /** The folders in which a thread's commands are followed, and its own if a copy of that would be a copy of everything. */
-export function rootsOf({ cwd, sandbox }: ThreadSettings): { roots: string[]; tooWide: string[] } {
+export function rootsOf({ cwd, sandbox, roots = [] }: ThreadSettings): { roots: string[]; tooWide: string[] } {
   const home = realLocation(homedir());
   const isTooWide = (root: string) =>
     (dirname(root) === root || isWithin(root, home) || root === realLocation(tmpdir())) && !entryAt(join(root, '.git'));
   // People make caches writable too, such as ~/.cargo. Those are no one's work.
   const isCache = (root: string) => /^(?:\.\w|Library\b|AppData\b)/.test(relative(home, root));
 
-  const own = existing([cwd]);
+  const own = existing([cwd, ...roots]);
   const more =
     sandbox.type === 'workspaceWrite' ? existing(sandbox.writableRoots.map((root) => resolveUserPath(cwd, root))) : [];
   const all = [...new Set([...own, ...more.filter((root) => !isCache(root))])].filter((root) => !isTooWide(root));

@@ -33,13 +33,6 @@ const twoHunks = patch(
   '+  return subtotal(items) * (1 + taxRate);',
 );
 
-async function ask(editor, text: string, ...replies) {
-  editor.model.reply(...replies, say(`Done with: ${text}`));
-  await editor.send(text);
-  await expectText(editor.timeline, `Done with: ${text}`);
-  await editor.untilIdle();
-}
-
 /** The lenses with this text, from the top down. */
 async function lensAt(editor, text: string, count: number, index: number) {
   await expect.poll(() => editor.lens(text).count()).toBe(count);
@@ -51,8 +44,7 @@ async function lensAt(editor, text: string, count: number, index: number) {
 test('after sed -i, one hunk is undone and one kept, and the marks follow typing and a reload', async () => {
   const editor = await openEditor({ files, settings });
   const { page, view, world, model } = editor;
-  await ask(
-    editor,
+  await editor.ask(
     'Fix the totals',
     sed,
     exec("sed -i '/console.log/d' cart.js; mkdir docs; echo '# Cart' > docs/cart.md"),
@@ -89,9 +81,9 @@ test('after sed -i, one hunk is undone and one kept, and the marks follow typing
   await page.locator('.editor-actions').getByRole('button', { name: 'Keep All Changes in This File' }).click();
   await editor.lens('New file').waitFor({ state: 'detached' });
   await editor.icon.click();
-  await ask(editor, 'Go on');
+  await editor.ask('Go on');
   expect(await bar.count()).toBe(0);
-  expect(model.texts().at(-2)).toMatch(/has undone[\s\S]*- {2}return subtotal\(items\) \* \(1/);
+  expect(model.texts().join()).toMatch(/has undone[\s\S]*- {2}return subtotal\(items\) \* \(1/);
 });
 
 test.each([
@@ -104,7 +96,7 @@ test.each([
   await page.locator('.view-line', { hasText: 'const taxRate' }).click();
   await page.keyboard.press('Control+Home');
   await page.keyboard.type('unsaved();\n');
-  await ask(editor, 'Fix the totals', edit);
+  await editor.ask('Fix the totals', edit);
   await expect.poll(() => editor.shownText()).toBe(`unsaved();\n${withTax(byQuantity(cart))}`);
   expect(world.read('cart.js')).toBe(withTax(byQuantity(cart)));
 
@@ -165,9 +157,8 @@ test("a save during a command is the user's, and an edit within a hunk is a conf
 test('a rewind has a preview and a redo, and an edited message reruns from there', async () => {
   const editor = await openEditor({ files: { ...files, '.gitignore': 'dist/\n', 'old.txt': 'old\n' }, settings });
   const { page, view, timeline, composer, world, model } = editor;
-  await ask(editor, 'Fix the totals', sed);
-  await ask(
-    editor,
+  await editor.ask('Fix the totals', sed);
+  await editor.ask(
     'Tidy up',
     exec("sed -i '/console.log/d' cart.js; mv old.txt new.txt; mkdir dist; echo 1 > dist/out.js"),
   );

@@ -1,12 +1,13 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import axe from 'axe-core';
 import { chromium, type Locator } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { vsixPath } from '../../scripts/lib/bundle.mjs';
 import { startCodeServer } from '../../scripts/lib/code-server.mjs';
 import { tools } from '../../scripts/lib/commands.mjs';
 import { findChromium } from '../../scripts/lib/setup.mjs';
-import { makeWorld, type World, type WorldOptions } from './world';
+import { makeWorld, say, type World, type WorldOptions } from './world';
 
 export const screenshots = join(tools, 'screenshots');
 
@@ -14,6 +15,8 @@ export interface EditorOptions extends WorldOptions {
   settings?: object;
   trustAll?: boolean;
   noFolder?: boolean;
+  /** Further folders of the workspace, from the project's. */
+  roots?: string[];
   /** Runs before the editor starts. */
   prepare?(world: World): unknown;
 }
@@ -25,7 +28,10 @@ export async function openBrowser(url: string) {
     '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
   ];
   const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', ...offline] });
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  const page = await browser.newPage({
+    viewport: { width: 1280, height: 800 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
   page.setDefaultTimeout(30_000);
   mkdirSync(screenshots, { recursive: true });
   const screenshot = (name: string) =>
@@ -63,6 +69,9 @@ export async function openBrowser(url: string) {
       await page.locator('.command-center-center').click();
       await page.locator('.quick-input-box input').fill(text);
       await page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click();
+      // The file takes the keyboard when it has loaded.
+      if (!text.startsWith('>'))
+        await page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${text}"]`).waitFor();
     },
     async pickTheme(name: string) {
       await editor.quickOpen('>Preferences: Color Theme');
@@ -88,6 +97,17 @@ export async function openBrowser(url: string) {
     },
     lens: (text: string) => page.locator('.codelens-decoration a', { hasText: text }),
     reload: () => Promise.all([page.waitForEvent('load'), editor.quickOpen('>Developer: Reload Window')]),
+    /** What axe finds wrong in the view. */
+    async accessibilityProblems(): Promise<string[]> {
+      const frame = await (await view.locator('body').elementHandle()).ownerFrame();
+      await frame.evaluate(axe.source);
+      // The page is transparent, and axe would take it for white.
+      await frame.evaluate(`document.body.style.background = 'var(--vscode-sideBar-background)'`);
+      const { violations } = await frame.evaluate<axe.AxeResults>(`axe.run('#app', { iframes: false })`);
+      return violations.flatMap(({ id, nodes }) =>
+        nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 120)} ${failureSummary}`),
+      );
+    },
     untilIdle: () => view.getByRole('button', { name: 'Stop', exact: true }).waitFor({ state: 'detached' }),
   };
   return editor;
@@ -107,10 +127,25 @@ export async function openEditor(options: EditorOptions = {}) {
   });
   onTestFinished(server.stop);
   const editor = await openBrowser(server.url);
+  if (options.roots) {
+    const folders = ['.', ...options.roots].map((root) => ({ path: world.path(root) }));
+    world.write('../all.code-workspace', JSON.stringify({ folders }));
+    await editor.icon.waitFor();
+    await editor.page.goto(
+      `${new URL(editor.page.url()).origin}/?workspace=${encodeURIComponent(world.path('../all.code-workspace'))}`,
+    );
+  }
   await editor.icon.waitFor();
   const serversBeforeUse = serverProcesses(world);
   await editor.icon.click();
-  return { ...editor, world, model: world.model, serversBeforeUse };
+  /** Sends a message, to which the model makes these replies, and waits for the end of the turn. */
+  async function ask(text: string, ...replies) {
+    world.model.reply(...replies, say(`Done with: ${text}`));
+    await editor.send(text);
+    await expectText(editor.timeline, `Done with: ${text}`);
+    await editor.untilIdle();
+  }
+  return { ...editor, ask, world, model: world.model, serversBeforeUse };
 }
 
 /** The ids of the app servers that run in this world. */

@@ -9,7 +9,7 @@ function chatWhileStarting() {
   const request = vi.fn(() => new Promise(() => {}));
   const chat = new Chat({ saved: {}, save() {}, act() {}, request, listen: (listener) => (tell = listener) } as never);
   const becomeReady = () => {
-    tell({ type: 'state', state: { type: 'ready', cwd: '/project' } });
+    tell({ type: 'state', state: { type: 'ready', cwd: '/project', roots: ['/project'] } });
     return request.mock.calls.map(([method]) => method);
   };
   return { chat, becomeReady };
@@ -17,17 +17,17 @@ function chatWhileStarting() {
 
 test('a message that is sent while the server starts goes out once it is ready', () => {
   const { chat, becomeReady } = chatWhileStarting();
-  chat.setDraft('Hello');
-  chat.send();
+  chat.drafts.setText('Hello');
+  chat.sender.sendDraft();
   expect(becomeReady()).toContain('thread/start');
   expect(chat.store.state.drafts).toEqual({});
 });
 
 test('it stays in the composer if the user has gone on typing', () => {
   const { chat, becomeReady } = chatWhileStarting();
-  chat.setDraft('Hello');
-  chat.send();
-  chat.setDraft('Hello, and');
+  chat.drafts.setText('Hello');
+  chat.sender.sendDraft();
+  chat.drafts.setText('Hello, and');
   expect(becomeReady()).not.toContain('thread/start');
   expect(chat.store.state.drafts).toEqual({ '': 'Hello, and' });
 });

@@ -1,62 +1,104 @@
-import { type KeyboardEvent, useEffect, useRef } from 'react';
-import { runningTurn } from '../server/client/timeline';
-import { currentModel } from './chat-state';
-import { useChat, useChatState } from './context';
-import { IconButton, isSendKey } from './controls';
+import { useEffect, useMemo } from 'react';
+import { runningTurn } from '../../server/client/timeline';
+import { AttachmentChip } from '../attachment-chip';
+import { focusAttachment, isPlanning } from '../chat-state';
+import { useChat, useChatState } from '../context';
+import { IconButton } from '../controls';
+import { ContextMeter } from './context-meter';
+import { MessageInput } from './message-input';
 import { ModePicker } from './mode-picker';
+import { ModelPickers } from './model-picker';
+import { runSlashCommand } from './slash-commands';
+import { attachTransfer } from './transfers';
 
 export function Composer() {
   const chat = useChat();
-  const draft = useChatState((state) => state.drafts[state.threadId ?? ''] ?? '');
+  const isEmpty = useChatState(
+    ({ drafts, attachments, threadId = '' }) => !drafts[threadId]?.trim() && !attachments[threadId],
+  );
   const running = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
-  const model = useChatState((state) =>
-    state.setup?.key === 'missing' && !state.thread ? 'No model' : currentModel(state),
-  );
-  const onPlan = useChatState(
-    ({ setup, thread }) => setup?.key === 'chatgpt' && (thread?.provider ?? 'openai') === 'openai',
-  );
-  const focusRequests = useChatState((state) => state.focusRequests);
-  const input = useRef<HTMLTextAreaElement>(null);
+  const plans = useChatState(isPlanning);
+  const isNew = useChatState((state) => !state.threadId);
+  const usesWorktree = useChatState((state) => state.usesWorktree);
 
-  // Only while the view has the focus: the composer never takes it from an editor.
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the counter is the trigger
+  // Anywhere in the view will do, and a file that misses must not replace the page.
   useEffect(() => {
-    const focusIfIdle = () => document.activeElement === document.body && input.current?.focus();
-    if (document.hasFocus()) input.current?.focus();
-    window.addEventListener('focus', focusIfIdle);
-    return () => window.removeEventListener('focus', focusIfIdle);
-  }, [focusRequests]);
+    const stop = new AbortController();
+    const on = (name: 'dragenter' | 'dragover' | 'drop', isOurs: (data: DataTransfer) => boolean) =>
+      document.addEventListener(
+        name,
+        (event) => {
+          if (!event.dataTransfer || !isOurs(event.dataTransfer)) return;
+          event.preventDefault();
+          // The editor would take the drag for itself.
+          event.stopPropagation();
+        },
+        { signal: stop.signal },
+      );
+    for (const name of ['dragenter', 'dragover'] as const)
+      on(name, ({ types }) => types.some((type) => /Files|uri-list/.test(type)));
+    on('drop', (data) => attachTransfer(chat, data));
+    return () => stop.abort();
+  }, [chat]);
 
-  function sendOnEnter(event: KeyboardEvent) {
-    if (!isSendKey(event)) return;
-    event.preventDefault();
-    chat.send();
+  function send(options: { queued: boolean }) {
+    if (!runSlashCommand(chat)) chat.sender.sendDraft(options);
   }
-
   const thenFocus = (action: () => void) => () => {
     action();
-    input.current?.focus();
+    if (!chat.store.state.picker) chat.show('chat');
   };
 
+  const idle = plans ? 'Describe what to plan' : 'Ask, or type @ or /';
   return (
-    <footer className="composer">
-      <textarea
-        ref={input}
-        aria-label="Message"
-        placeholder={running ? 'Add to the running task' : 'Ask, or describe a change'}
-        value={draft}
-        onChange={({ target }) => chat.setDraft(target.value)}
-        onKeyDown={sendOnEnter}
-      />
+    <div className="composer">
+      <Attachments />
+      <MessageInput placeholder={running ? 'Enter steers, Alt+Enter queues' : idle} onSend={send} />
       <div className="composer-bar">
-        <ModePicker onPicked={() => input.current?.focus()} />
-        <button type="button" className="chip model" title="Connect a model" onClick={() => chat.show('setup')}>
-          {model}
-          {onPlan && ' · Using ChatGPT plan'}
-        </button>
+        <ModePicker />
+        <ModelPickers />
+        <span className="spacer" />
+        {isNew && (
+          <IconButton
+            icon="git-branch"
+            label="Run in a worktree"
+            aria-pressed={usesWorktree}
+            onClick={() => chat.store.set({ usesWorktree: !usesWorktree })}
+          />
+        )}
+        <ContextMeter />
         {running && <IconButton icon="debug-stop" label="Stop" onClick={thenFocus(() => chat.stop())} />}
-        <IconButton icon="arrow-up" label="Send" disabled={!draft.trim()} onClick={thenFocus(() => chat.send())} />
+        {running && !isEmpty && (
+          <IconButton icon="list-ordered" label="Queue" onClick={thenFocus(() => send({ queued: true }))} />
+        )}
+        <IconButton
+          icon="arrow-up"
+          label="Send"
+          disabled={isEmpty}
+          onClick={thenFocus(() => send({ queued: false }))}
+        />
       </div>
-    </footer>
+    </div>
+  );
+}
+
+function Attachments() {
+  const { drafts, store } = useChat();
+  const parts = useChatState((state) => state.attachments[state.threadId ?? '']);
+  const editorFocus = useChatState((state) => state.editorFocus);
+  const dismissedFocus = useChatState((state) => state.dismissedFocus);
+  const seen = useMemo(
+    () => focusAttachment({ editorFocus, dismissedFocus }, parts),
+    [editorFocus, dismissedFocus, parts],
+  );
+  if (!parts && !seen) return null;
+  return (
+    <ul className="attachments" aria-label="Attachments">
+      {seen && <AttachmentChip part={seen} isImplicit onRemove={() => store.set({ dismissedFocus: editorFocus })} />}
+      {parts?.map((part, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a chip has no state of its own
+        <AttachmentChip key={index} part={part} onRemove={() => drafts.setAttachments(parts.toSpliced(index, 1))} />
+      ))}
+    </ul>
   );
 }

@@ -1,9 +1,11 @@
 import { memo, useEffect, useRef, useState } from 'react';
+import { useChat } from '../context';
 import { IconButton } from '../controls';
 import type { ColoredLine, Coloring } from './highlighter';
 
 /** Shows the code at once, and colours it as the grammar arrives. */
 export function CodeBlock({ code, language }: { code: string; language: string }) {
+  const { host } = useChat();
   const [colored, setColored] = useState<ColoredLine[]>([]);
   const [copied, setCopied] = useState(false);
   const coloring = useRef<Coloring>(undefined);
@@ -26,7 +28,8 @@ export function CodeBlock({ code, language }: { code: string; language: string }
 
   return (
     <div className="code-block">
-      <pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
+      <pre tabIndex={0}>
         <code>
           {code.split('\n').map((text, index) => (
             // biome-ignore lint/suspicious/noArrayIndexKey: lines are only ever added at the end
@@ -34,7 +37,14 @@ export function CodeBlock({ code, language }: { code: string; language: string }
           ))}
         </code>
       </pre>
-      <IconButton icon={copied ? 'check' : 'copy'} label="Copy" onClick={copy} />
+      <div className="code-actions">
+        <IconButton
+          icon="insert"
+          label="Insert at the cursor"
+          onClick={() => host.act({ type: 'insertCode', text: code })}
+        />
+        <IconButton icon={copied ? 'check' : 'copy'} label="Copy" onClick={copy} />
+      </div>
     </div>
   );
 }

@@ -1,9 +1,10 @@
 import { useMemo, useState } from 'react';
-import { plainOutput, revealInvisible } from '../../server/client/display';
+import { revealInvisible } from '../../server/client/display';
 import { messageOf } from '../../server/protocol/errors';
 import type { ItemOf } from '../../server/protocol/items';
 import { useChat } from '../context';
-import { Button, Icon } from '../controls';
+import { Button, Icon, Output } from '../controls';
+import { renderOutput } from './ansi';
 import { ApprovalCard, useApproval } from './approval-card';
 import { useUnfolded } from './folding';
 
@@ -20,7 +21,7 @@ export function Command({ item }: { item: CommandItem }) {
   const open = unfolded || approval !== undefined;
   const running = item.status === 'inProgress';
   const raw = open ? (item.aggregatedOutput ?? '') : '';
-  const output = useMemo(() => plainOutput(running ? raw.slice(-liveCharacters) : raw).trimEnd(), [raw, running]);
+  const output = useMemo(() => renderOutput(running ? raw.slice(-liveCharacters) : raw), [raw, running]);
 
   return (
     <section className={`card command${approval ? ' waiting' : ''}`} aria-label="Command">
@@ -29,11 +30,7 @@ export function Command({ item }: { item: CommandItem }) {
         <code className={approval ? 'whole' : open ? 'clamped' : 'ellipsis'}>{revealInvisible(item.command)}</code>
         {!approval && <Outcome item={item} />}
       </button>
-      {output && (
-        <div className="output">
-          <pre>{output}</pre>
-        </div>
-      )}
+      {output && <Output>{output}</Output>}
       {item['reins/note'] && (
         <p className="note">
           {item['reins/note']}

@@ -57,7 +57,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
           <span className={`outcome ${item.status}`}>
             {note && item.status === 'declined' ? outcomes.failed : outcomes[item.status]}
           </span>
-          {note && `${item.status === 'completed' ? '.' : ''} ${note}`}
+          {note && `. ${note}`}
         </p>
       )}
       {approval && <ApprovalCard request={approval} isPartial={leftOut.length > 0} />}
@@ -148,7 +148,8 @@ function Diff({ id, lines, choice }: { id: string; lines: DiffLine[]; choice: Ch
   };
   return (
     <>
-      <div className="diff">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
+      <div className="diff" tabIndex={0}>
         <div className="diff-lines">{shown.map(lineView)}</div>
       </div>
       {lines.length > shownAtFirst && (

@@ -1,104 +1,138 @@
-import { memo, useMemo, useRef } from 'react';
+import { memo, useEffect, useMemo, useRef } from 'react';
 import { Virtualizer } from 'virtua';
-import type { Item } from '../../server/protocol/items';
 import type { Turn } from '../../server/protocol/threads';
 import { TurnChanges } from '../changes/turn-changes';
-import { useChatState } from '../context';
-import { IconButton } from '../controls';
+import { useChat, useChatState } from '../context';
+import { Icon, IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
 import { Command } from './command';
 import { FileChanges } from './file-changes';
 import { useFollow } from './follow';
+import { Reads } from './reads';
 import { Reasoning } from './reasoning';
 import { Remark } from './remark';
+import { RowBoundary } from './row-boundary';
+import { hasAnswer, type Row, rowsOf } from './rows';
 import { ToolCall } from './tool-call';
 import { TurnEnd } from './turn-end';
 import { UserMessage } from './user-message';
 
-type Row = Item | Turn | { id: string; changesOf: string };
-
 const noTurns: Turn[] = [];
+const earlierRow: Row = { type: 'earlier', id: 'earlier' };
 
-function isShown(item: Item): boolean {
-  if (item.type === 'agentMessage') return item.text !== '';
-  // A message with the same text follows it.
-  if (item.type === 'exitedReviewMode') return false;
-  return item.type !== 'reasoning' || [...item.summary, ...item.content].some(Boolean);
-}
-
-/** Turns that have not changed keep their rows, so a delta costs little however long the thread is. */
-const rowsByTurn = new WeakMap<Turn, Row[]>();
-
-function rowsOf(turn: Turn): Row[] {
-  let rows = rowsByTurn.get(turn);
-  if (!rows) {
-    rows = turn.items.filter(isShown);
-    if (turn.status !== 'completed' || turn.items.every((item) => item.type === 'userMessage' || !isShown(item)))
-      rows.push(turn);
-    if (turn.status !== 'inProgress') rows.push({ id: `changes ${turn.id}`, changesOf: turn.id });
-    rowsByTurn.set(turn, rows);
-  }
-  return rows;
-}
-
-/** The open thread. Only the rows in view are in the page. */
+/** The open thread. Only the rows in view are in the page, and earlier items are fetched as they are scrolled to. */
 export function Timeline() {
   const turns = useChatState((state) => state.thread?.turns ?? noTurns);
+  const earlier = useChatState((state) => state.thread?.earlier);
   const messagesSent = useChatState((state) => state.messagesSent);
   const changedTurns = useChatState((state) => state.changes?.turnIds);
+  const changed = useMemo(() => new Set(changedTurns), [changedTurns]);
   const rows = useMemo(() => {
-    const changed = new Set(changedTurns);
-    return turns.flatMap(rowsOf).filter((row) => !('changesOf' in row) || changed.has(row.changesOf));
-  }, [turns, changedTurns]);
+    const hasContent = (row: Row) =>
+      row.type === 'turnChanges'
+        ? changed.has(row.turnId)
+        : row.type !== 'turnEnd' ||
+          row.turn === turns.at(-1) ||
+          row.turn.status !== 'completed' ||
+          !hasAnswer(row.turn);
+    return [...(earlier ? [earlierRow] : []), ...turns.flatMap(rowsOf).filter(hasContent)];
+  }, [turns, changed, earlier]);
   const scroller = useRef<HTMLDivElement>(null);
   const { following, follow } = useFollow(scroller, messagesSent);
+  const shownEarlier = useRef(earlier);
+  useEffect(() => {
+    shownEarlier.current = earlier;
+  });
 
   return (
     <main className="timeline-frame">
+      <h1 className="unseen">Thread</h1>
       {/* Rows come and go as it scrolls, so it is not a live region. */}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
       <div ref={scroller} className="timeline" role="log" aria-live="off" aria-label="Conversation" tabIndex={0}>
-        <Virtualizer data={rows} bufferSize={600}>
+        <Virtualizer data={rows} bufferSize={600} shift={!following && shownEarlier.current !== earlier}>
           {(row) => <RowView key={row.id} row={row} />}
         </Virtualizer>
       </div>
       {!following && (
         <IconButton className="icon-button to-end" icon="arrow-down" label="Scroll to the end" onClick={follow} />
       )}
+      <Announcer turn={turns.at(-1)} />
     </main>
   );
 }
 
+/** Reads out the answer of a turn that ends while the thread is open. */
+function Announcer({ turn }: { turn: Turn | undefined }) {
+  const watched = useRef<string>(undefined);
+  if (turn?.status === 'inProgress') watched.current = turn.id;
+  const answer =
+    turn?.status === 'completed' &&
+    turn.id === watched.current &&
+    turn.items.findLast((item) => item.type === 'agentMessage');
+  return (
+    <div className="unseen" aria-live="polite">
+      {answer ? `Reins answered: ${answer.text.slice(0, 2000)}` : ''}
+    </div>
+  );
+}
+
+/** Comes into the page shortly before it comes into view. */
+function Earlier() {
+  const chat = useChat();
+  const cursor = useChatState((state) => state.thread?.earlier);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it may still be near after a page has come
+  useEffect(() => {
+    // At first the list is laid out from its top, for an instant.
+    const timer = setTimeout(() => chat.loadEarlier(), 150);
+    return () => clearTimeout(timer);
+  }, [chat, cursor]);
+  return (
+    <p className="turn-status">
+      <Icon name="loading" spin />
+      Loading earlier messages
+    </p>
+  );
+}
+
 const RowView = memo(function RowView({ row }: { row: Row }) {
-  if ('changesOf' in row)
-    return (
-      <div className="row">
-        <TurnChanges turnId={row.changesOf} />
-      </div>
-    );
-  return <div className="row">{'type' in row ? <ItemView item={row} /> : <TurnEnd turn={row} />}</div>;
+  return (
+    <div className="row">
+      <RowBoundary>
+        <RowContent row={row} />
+      </RowBoundary>
+    </div>
+  );
 });
 
-function ItemView({ item }: { item: Item }) {
-  switch (item.type) {
+function RowContent({ row }: { row: Row }) {
+  switch (row.type) {
     case 'userMessage':
-      return <UserMessage item={item} />;
+      return <UserMessage item={row} />;
     case 'agentMessage':
       return (
         <article aria-label="Reins">
-          <Markdown text={item.text} streaming={item.completedAtMs === null} />
+          <Markdown text={row.text} streaming={row.completedAtMs === null} />
         </article>
       );
     case 'reasoning':
-      return <Reasoning item={item} />;
+      return <Reasoning item={row} />;
     case 'commandExecution':
-      return <Command item={item} />;
+      return <Command item={row} />;
+    case 'reads':
+      return <Reads id={row.id} items={row.items} />;
     case 'fileChange':
-      return <FileChanges item={item} />;
+      return <FileChanges item={row} />;
     case 'mcpToolCall':
     case 'dynamicToolCall':
-      return <ToolCall item={item} />;
+      return <ToolCall item={row} />;
+    case 'turnEnd':
+      return <TurnEnd turn={row.turn} />;
+    case 'turnChanges':
+      return <TurnChanges turnId={row.turnId} />;
+    case 'earlier':
+      return <Earlier />;
     default:
-      return <Remark item={item} />;
+      return <Remark item={row} />;
   }
 }

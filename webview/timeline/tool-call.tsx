@@ -1,6 +1,6 @@
 import { revealInvisible } from '../../server/client/display';
 import type { ItemOf } from '../../server/protocol/items';
-import { Icon } from '../controls';
+import { Icon, Output } from '../controls';
 import { ApprovalCard, useApproval } from './approval-card';
 import { useUnfolded } from './folding';
 
@@ -37,11 +37,7 @@ export function ToolCall({ item }: { item: CallItem }) {
           </span>
         )}
       </button>
-      {result && (
-        <div className="output">
-          <pre>{result}</pre>
-        </div>
-      )}
+      {result && <Output>{result}</Output>}
       {note && <p className="note">{note}</p>}
       {approval && <ApprovalCard request={approval} />}
     </section>

@@ -1,38 +1,92 @@
+import { modes } from '../../server/client/modes';
 import type { Turn, TurnError } from '../../server/protocol/threads';
+import { currentMode } from '../chat-state';
 import { useChat, useChatState } from '../context';
 import { Button, Icon, Notice } from '../controls';
+import { QuestionCard } from './questions';
+import { hasAnswer } from './rows';
 
-/** The line under a turn that is running, or that did not end in an answer. */
-export function TurnEnd({ turn: { id, status, error } }: { turn: Turn }) {
-  if (status === 'inProgress') return <Progress turnId={id} />;
-  if (status === 'failed' && error) return <Failure error={error} />;
+/** What ends a turn: its checklist, what it waits for, or how it ended if not in an answer. */
+export function TurnEnd({ turn }: { turn: Turn }) {
+  const { id, status, error } = turn;
+  const isLast = useChatState((state) => state.thread?.turns.at(-1)?.id === id);
+  const isPlan = turn.items.findLast((item) => item.type === 'userMessage')?.['reins/planning'] === true;
   return (
-    <p className="turn-status">
-      <Icon name={status === 'completed' ? 'info' : 'debug-stop'} />
-      {status === 'completed' ? 'The model gave no answer.' : `Stopped. ${error?.message ?? ''}`}
-    </p>
+    <>
+      <Checklist turnId={id} />
+      {status === 'inProgress' && <Progress />}
+      {status === 'failed' && error && <Failure error={error} />}
+      {(status === 'interrupted' || (status === 'completed' && !hasAnswer(turn))) && (
+        <p className="turn-status">
+          <Icon name={status === 'completed' ? 'info' : 'debug-stop'} />
+          {status === 'completed' ? 'The model gave no answer.' : `Stopped. ${error?.message ?? ''}`}
+        </p>
+      )}
+      {status === 'completed' && isLast && isPlan && hasAnswer(turn) && <CarryOut />}
+    </>
   );
 }
 
-const stepIcons = { completed: 'pass-filled', inProgress: 'circle-large-filled', pending: 'circle-large-outline' };
+const steps = {
+  completed: { icon: 'pass-filled', word: 'Done' },
+  inProgress: { icon: 'circle-large-filled', word: 'Under way' },
+  pending: { icon: 'circle-large-outline', word: 'To do' },
+};
 
-function Progress({ turnId }: { turnId: string }) {
-  const steps = useChatState(({ plan }) => (plan?.turnId === turnId ? plan.plan : undefined));
-  const retry = useChatState((state) => state.retry);
-  const waiting = useChatState((state) => state.approvals.some(({ params }) => params.threadId === state.threadId));
+function Checklist({ turnId }: { turnId: string }) {
+  const plan = useChatState(({ plan }) => (plan?.turnId === turnId ? plan.plan : undefined));
+  if (!plan?.length) return null;
   return (
-    <div role="status">
-      {steps?.map(({ step, status }) => (
-        <p key={step} className={`turn-status step ${status}`}>
-          <Icon name={stepIcons[status]} />
+    <ol className="checklist" aria-label="Checklist">
+      {plan.map(({ step, status }) => (
+        <li key={step} className={`turn-status step ${status}`} aria-label={`${steps[status].word}: ${step}`}>
+          <Icon name={steps[status].icon} />
           {step}
-        </p>
+        </li>
       ))}
-      <p className="turn-status">
-        <Icon name={waiting ? 'bell-dot' : 'loading'} spin={!waiting} />
-        {waiting ? 'Waiting for you' : (retry?.message ?? 'Working')}
-      </p>
-      {retry && <p className="retry-cause">{retry.additionalDetails}</p>}
+    </ol>
+  );
+}
+
+function Progress() {
+  const retry = useChatState((state) => state.retry);
+  const threadId = useChatState((state) => state.threadId);
+  const questions = useChatState((state) => state.questions).filter(
+    ({ request }) => request.params.threadId === threadId,
+  );
+  const waiting =
+    useChatState((state) => state.approvals.some(({ params }) => params.threadId === threadId)) || questions.length > 0;
+  return (
+    <>
+      {questions.map((question) => (
+        <QuestionCard key={question.key} question={question} />
+      ))}
+      <div role="status">
+        <p className="turn-status">
+          <Icon name={waiting ? 'bell-dot' : 'loading'} spin={!waiting} />
+          {waiting ? 'Waiting for you' : (retry?.message ?? 'Working')}
+        </p>
+        {retry && <p className="retry-cause">{retry.additionalDetails}</p>}
+      </div>
+    </>
+  );
+}
+
+function CarryOut() {
+  const { sender } = useChat();
+  const current = useChatState(currentMode);
+  const mode = current === 'readOnly' ? 'auto' : current;
+  function carryOut() {
+    if (mode !== current) sender.setMode(mode);
+    sender.setPlanning(false);
+    sender.send({ text: 'Carry out the plan.', attachments: [] });
+  }
+  return (
+    <div className="actions carry-out">
+      <Button primary onClick={carryOut}>
+        Carry Out the Plan
+      </Button>
+      <span className="muted">in {modes[mode].label} mode</span>
     </div>
   );
 }

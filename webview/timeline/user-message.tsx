@@ -1,23 +1,31 @@
+import { attachmentsOf, wordsOf } from '../../server/client/attachments';
 import type { ItemOf } from '../../server/protocol/items';
+import { AttachmentChip } from '../attachment-chip';
 import { RewindPanel } from '../changes/rewind-panel';
-import { textOf } from '../chat-state';
 import { useChat, useChatState } from '../context';
 import { IconButton } from '../controls';
 
 export function UserMessage({ item }: { item: ItemOf<'userMessage'> }) {
   const { store } = useChat();
   const rewinding = useChatState(({ rewinding }) => (rewinding?.itemId === item.id ? rewinding : undefined));
+  const attachments = attachmentsOf(item);
   const open = (text?: string) => store.set({ rewinding: { itemId: item.id, text } });
   return (
     <>
       {rewinding?.text === undefined && (
         <div className="user-row">
-          <IconButton icon="edit" label="Edit and send again" onClick={() => open(textOf(item))} />
+          <IconButton icon="edit" label="Edit and send again" onClick={() => open(wordsOf(item))} />
           <IconButton icon="history" label="Rewind to here" onClick={() => open()} />
           <article className="user-message" aria-label="You">
-            {item.content
-              .map((part) => (part.type === 'text' ? part.text : `[${'name' in part ? part.name : 'Image'}]`))
-              .join('\n')}
+            {wordsOf(item)}
+            {attachments.length > 0 && (
+              <ul className="attachments" aria-label="Attachments">
+                {attachments.map((part, index) => (
+                  // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes
+                  <AttachmentChip key={index} part={part} />
+                ))}
+              </ul>
+            )}
           </article>
         </div>
       )}

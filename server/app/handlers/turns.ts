@@ -49,6 +49,13 @@ export const turnHandlers = {
     return {};
   },
 
+  'reins/thread/planning/set'({ threadId, isPlanning }, { threads }) {
+    threads.load(threadId).configure({ collaborationMode: { mode: isPlanning ? 'plan' : 'default' } });
+    return {};
+  },
+
+  'reins/thread/timeline': (params, { threads }) => threads.pages(params.threadId).recent(params),
+
   'reins/command/stop': async ({ threadId, processId }, { threads }) => ({
     stopped: await threads.load(threadId).sessions.stop(processId ? Number(processId) : undefined),
   }),

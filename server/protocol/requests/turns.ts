@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { inThread, inTurn, jsonObject, maybeText, nothing, request, text } from '../define';
+import { inThread, inTurn, jsonObject, maybeText, nothing, paging, request, text, textOrNull } from '../define';
 import { ProposedFile, UserInput } from '../items';
 import { ApprovalPolicy, PermissionProfileId, SandboxPolicy } from '../permissions';
 import { Turn } from '../threads';
@@ -12,7 +12,7 @@ const message = () => ({
 
 export const turnRequests = {
   'turn/start': request(
-    'Sends a message, which is saved before the response. During a turn it steers that turn. The overrides hold for later turns too, but `outputSchema` does not.',
+    'Sends a message, which is saved before the response. During a turn it steers that turn. The overrides hold for later turns too, but `outputSchema` does not. In `plan` mode the thread only reads. `reins/roots` are the other folders of the workspace.',
     () => ({
       ...message(),
       cwd: maybeText,
@@ -24,6 +24,8 @@ export const turnRequests = {
       sandboxPolicy: z.nullish(SandboxPolicy),
       permissions: z.nullish(PermissionProfileId),
       outputSchema: z.nullish(jsonObject),
+      collaborationMode: z.nullish(z.object({ mode: z.enum(['plan', 'default']) })),
+      'reins/roots': z.nullish(z.array(text)),
     }),
     () => ({ turn: Turn }),
   ),
@@ -60,6 +62,16 @@ export const turnRequests = {
       timeoutMs: z.nullish(z.int().check(z.minimum(0))),
     }),
     nothing,
+  ),
+  'reins/thread/planning/set': request(
+    'Turns Plan mode on or off from the next action on.',
+    () => ({ ...inThread, isPlanning: z.boolean() }),
+    nothing,
+  ),
+  'reins/thread/timeline': request(
+    'A snapshot of the latest items, in their turns. `earlier` is the cursor of those before, whose last turn may be the first of these.',
+    () => ({ ...inThread, ...paging }),
+    () => ({ turns: z.array(Turn), earlier: textOrNull }),
   ),
   'reins/command/stop': request(
     "Stops a command that runs in the background, or all of the thread's.",

@@ -1,0 +1,190 @@
+import type { Host, Message } from '../server/client/host';
+import { type Mode, modes } from '../server/client/modes';
+import { runningTurn } from '../server/client/timeline';
+import { type ChatState, currentModel, focusAttachment, type OpenThread, openThreadOf } from './chat-state';
+import type { Drafts } from './drafts';
+import type { Queues } from './queues';
+import type { Store } from './store';
+
+const permissionsOf = (mode: Mode) => ({ approvalPolicy: modes[mode].approvalPolicy, sandbox: modes[mode].sandbox });
+
+interface Surroundings {
+  host: Host;
+  store: Store<ChatState>;
+  drafts: Drafts;
+  queues: Queues;
+  report(error: unknown): void;
+  /** Shows a thread that has just been made. */
+  adopt(thread: OpenThread): void;
+}
+
+/** Gets messages, and all else that needs a thread, to the server in the order in which the user gave them. */
+export class Sender {
+  #order: Promise<void> = Promise.resolve();
+  /** The new thread that the first message is creating, for the messages that follow hard on it. */
+  #creating: Promise<OpenThread> | undefined;
+  /** What the user did before the server or the thread was there to take it. */
+  #held: (() => void) | undefined;
+  /** Requests that will start a turn, or have and are yet to be heard of. */
+  #starting = 0;
+  /** For the queue of a thread that is no longer open. */
+  readonly #threads = new Map<string, OpenThread>();
+
+  constructor(private readonly chat: Surroundings) {}
+
+  get #state() {
+    return this.chat.store.state;
+  }
+
+  /** Another thread is being opened. */
+  leave(): void {
+    this.#creating = undefined;
+    this.#held = undefined;
+  }
+
+  /** The server or the thread has arrived. */
+  resume(): void {
+    const held = this.#held;
+    this.#held = undefined;
+    held?.();
+  }
+
+  /** During a turn, the draft steers that turn or joins the queue. If it cannot be sent, it returns to the composer. */
+  sendDraft({ queued = false } = {}): void {
+    const { drafts, queues, store } = this.chat;
+    const { text, attachments } = drafts.get();
+    if (!text.trim() && attachments.length === 0) return;
+    if (this.#holds(() => drafts.get().text === text && this.sendDraft({ queued }))) return;
+    const { thread, editorFocus } = this.#state;
+    const seen = focusAttachment(this.#state, attachments);
+    const message = drafts.take();
+    drafts.remember(text);
+    // The model need not be told again until the user looks at something else.
+    if (seen) store.set({ dismissedFocus: editorFocus });
+    const whole = { text, attachments: [...message.attachments, ...(seen ? [seen] : [])] };
+    if (queued && thread && (runningTurn(thread.turns) || this.#starting > 0)) {
+      this.#threads.set(thread.id, thread);
+      queues.add(thread.id, whole);
+    } else this.send(whole);
+  }
+
+  send(message: Message): void {
+    if (this.#holds(() => this.send(message))) return;
+    const { threadId, notices, messagesSent } = this.#state;
+    this.chat.store.set({
+      notices: notices.filter((notice) => notice.threadId !== threadId),
+      messagesSent: messagesSent + 1,
+    });
+    this.#submit(this.#target(), message);
+  }
+
+  /** A turn has ended well. */
+  sendNext(threadId: string): void {
+    const thread = this.#state.thread?.id === threadId ? this.#state.thread : this.#threads.get(threadId);
+    const message = thread && this.chat.queues.take(threadId);
+    if (message) this.#submit(thread, message);
+  }
+
+  /** Makes the thread first, if there is none yet. */
+  withThread(work: (threadId: string) => Promise<unknown>): void {
+    if (this.#holds(() => this.withThread(work))) return;
+    const target = this.#target();
+    this.#inOrder(async () => void (await work((await target).id)));
+  }
+
+  setMode(mode: Mode): void {
+    const { host, store } = this.chat;
+    const target = this.#state.thread ?? this.#creating;
+    if (mode !== 'fullAccess') host.save({ mode });
+    if (mode !== 'fullAccess' || !target) store.set({ pickedMode: mode });
+    if (!target) return;
+    this.#inOrder(async () => {
+      const { id } = await target;
+      await host.request('reins/thread/permissions/set', { threadId: id, ...permissionsOf(mode) });
+      const { thread } = this.#state;
+      if (thread?.id === id) store.set({ thread: { ...thread, mode } });
+    });
+  }
+
+  /** Plan mode leaves the thread's own mode as it is, for when the plan is carried out. */
+  setPlanning(isPlanning: boolean): void {
+    const { threadId = '', planning: before, thread } = this.#state;
+    const planning = [...before.filter((id) => id !== threadId), ...(isPlanning ? [threadId] : [])];
+    this.chat.store.set({ planning });
+    this.chat.host.save({ planning });
+    if (thread && runningTurn(thread.turns))
+      this.withThread((id) => this.chat.host.request('reins/thread/planning/set', { threadId: id, isPlanning }));
+  }
+
+  #holds(later: () => void): boolean {
+    const { host, threadId, thread } = this.#state;
+    const isReady = host.type === 'ready' && (!threadId || thread !== undefined);
+    if (!isReady && (host.type === 'ready' || host.type === 'starting')) this.#held = later;
+    return !isReady;
+  }
+
+  #target(): OpenThread | Promise<OpenThread> {
+    const { thread } = this.#state;
+    this.#creating = thread ? undefined : (this.#creating ?? this.#create());
+    return thread ?? (this.#creating as Promise<OpenThread>);
+  }
+
+  #submit(target: OpenThread | Promise<OpenThread>, message: Message): void {
+    const isPlanning = this.#state.planning.includes('id' in target ? target.id : '');
+    this.#starting++;
+    this.#inOrder(async () => {
+      let to: OpenThread | undefined;
+      try {
+        to = await target;
+        const { setup, host, effort } = this.#state;
+        const roots = host.type === 'ready' && host.roots.includes(to.cwd) ? host.roots : [];
+        await this.chat.host.request('turn/start', {
+          threadId: to.id,
+          input: [
+            ...(message.text.trim() ? [{ type: 'text' as const, text: message.text }] : []),
+            ...message.attachments,
+          ],
+          model: currentModel({ thread: to, setup }),
+          effort,
+          collaborationMode: { mode: isPlanning ? 'plan' : 'default' },
+          'reins/roots': roots,
+        });
+      } catch (error) {
+        this.chat.drafts.restore(message, to?.id ?? '');
+        throw error;
+      } finally {
+        this.#starting--;
+      }
+    });
+  }
+
+  #create(): Promise<OpenThread> {
+    const { pickedMode, host, usesWorktree } = this.#state;
+    const cwd = host.type === 'ready' ? host.cwd : undefined;
+    const params = {
+      cwd,
+      ...(pickedMode && permissionsOf(pickedMode)),
+      ...(usesWorktree && { 'reins/worktree': true }),
+    };
+    const creating = this.chat.host.request('thread/start', params).then(openThreadOf);
+    creating.then(
+      (thread) => {
+        if (this.#creating !== creating) return;
+        // What was typed since belongs to the new thread.
+        this.chat.drafts.restore(this.chat.drafts.take(''), thread.id);
+        const isPlanning = this.#state.planning.includes('');
+        this.setPlanning(false);
+        this.chat.adopt(thread);
+        this.setPlanning(isPlanning);
+      },
+      () => {
+        if (this.#creating === creating) this.#creating = undefined;
+      },
+    );
+    return creating;
+  }
+
+  #inOrder(work: () => Promise<void>): void {
+    this.#order = this.#order.then(work).catch(this.chat.report);
+  }
+}

@@ -42,6 +42,10 @@ export class Accounts {
     return inherited ? { source: 'environment', key: inherited } : undefined;
   }
 
+  async keySource(provider: Provider): Promise<Credential['source'] | 'missing' | 'notNeeded'> {
+    return (await this.describe(provider))?.source ?? (provider.envKey ? 'missing' : 'notNeeded');
+  }
+
   /** A credential that is good for a request now. `rejected` is one that the provider has just refused. */
   async find(provider: Provider, rejected?: string): Promise<Credential | undefined> {
     const isStale = ({ accessToken, expiresMs }: Session) =>

@@ -1,10 +1,18 @@
 // One provider's HTTP API, through the OpenAI SDK.
 import { OpenAI } from 'openai/client';
 import type { Stream } from 'openai/core/streaming';
+import { type ListedModel, parseCatalog } from './catalog';
 import { chat } from './chat';
 import { asModelError, brokenStream, notAStream, refusal } from './failures';
 import { leanFetch } from './http';
-import { type ModelError, type ModelEvent, type ModelRequest, type ModelResult, StreamFailure } from './model';
+import {
+  type ModelApi,
+  ModelError,
+  type ModelEvent,
+  type ModelRequest,
+  type ModelResult,
+  StreamFailure,
+} from './model';
 import type { Provider } from './providers';
 import { type Recipient, repairHistory } from './repair';
 import { responses } from './responses';
@@ -34,8 +42,7 @@ class Client extends OpenAI {
   }
 }
 
-export class Api {
-  /** Those of the latest response. */
+export class Api implements ModelApi {
   headers: Headers | undefined;
   readonly #client: Client;
 
@@ -59,7 +66,6 @@ export class Api {
     });
   }
 
-  /** One attempt, with no retry. Rejects with a `ModelError`, or the signal's reason. */
   async respond(
     request: ModelRequest,
     recipient: Recipient,
@@ -67,12 +73,7 @@ export class Api {
     onEvent: (event: ModelEvent) => void,
   ): Promise<ModelResult> {
     const format = this.provider.wire === 'chat' ? chat : responses;
-    const fail = (error: ModelError): never => {
-      signal.throwIfAborted();
-      // Some providers quote the key that they refuse. Local ones take short words as keys, which are no secret.
-      if (this.key && this.key.length >= 8) error.message = error.message.replaceAll(this.key, '[API key]');
-      throw error;
-    };
+    const fail = (error: ModelError) => this.#fail(error, signal);
     const failInTransit = (error: unknown) => fail(asModelError(this.provider, error));
 
     // `responses.create` would serialize through a replacer, which is several times slower on a long thread.
@@ -108,9 +109,25 @@ export class Api {
     }
   }
 
-  async get(path: string, signal: AbortSignal): Promise<unknown> {
-    const response = await this.#client.get(path, { signal }).asResponse();
-    return JSON.parse(await response.text());
+  async list(signal: AbortSignal): Promise<ListedModel[]> {
+    const body = await this.#client
+      .get('/models', { signal })
+      .asResponse()
+      .then((response) => response.text())
+      .catch((error) => this.#fail(asModelError(this.provider, error), signal));
+    try {
+      return parseCatalog(JSON.parse(body));
+    } catch {
+      const cure = 'Check the address: it usually ends in /v1.';
+      throw new ModelError(`${this.provider.name} did not answer with a list of models. ${cure}`, 'modelNotFound');
+    }
+  }
+
+  #fail(error: ModelError, signal: AbortSignal): never {
+    signal.throwIfAborted();
+    // Some providers quote the key that they refuse. Local ones take short words as keys, which are no secret.
+    if (this.key && this.key.length >= 8) error.message = error.message.replaceAll(this.key, '[API key]');
+    throw error;
   }
 }
 

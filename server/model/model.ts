@@ -1,5 +1,6 @@
 // The one interface between the agent and any model.
 import type { ErrorKind, TokenCounts } from '../protocol/threads';
+import type { ListedModel } from './catalog';
 import type { HistoryItem, ModelInput, Output } from './history';
 import type { Recipient } from './repair';
 
@@ -38,6 +39,20 @@ export interface ModelResult {
   usage: TokenCounts | undefined;
   /** The provider's reason, if it ended the response early. */
   cutShort: string | undefined;
+}
+
+/** One provider, however it is reached. Both calls reject with a `ModelError`, or the signal's reason. */
+export interface ModelApi {
+  /** Those of the latest response. */
+  headers?: Headers | undefined;
+  /** One attempt, with no retry. */
+  respond(
+    request: ModelRequest,
+    recipient: Recipient,
+    signal: AbortSignal,
+    onEvent: (event: ModelEvent) => void,
+  ): Promise<ModelResult>;
+  list(signal: AbortSignal): Promise<ListedModel[]>;
 }
 
 /** How a request is written, and its stream read. */

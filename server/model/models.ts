@@ -1,9 +1,9 @@
 import { messageOf } from '../protocol/errors';
+import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
-import type { Api } from './api';
 import type { ListedModel } from './catalog';
 import { knownContextWindow, knowsPatches } from './families';
-import { isOverflow, ModelError, type ModelEvent, type ModelRequest, type ModelResult } from './model';
+import { isOverflow, type ModelApi, ModelError, type ModelEvent, type ModelRequest, type ModelResult } from './model';
 import type { Provider } from './providers';
 import { Refusals } from './refusals';
 
@@ -31,13 +31,22 @@ export const originOf = (provider: Provider, model: string) => `${provider.id}/$
 
 /** Every provider's models, and what this process has learned about them. */
 export class Models {
-  readonly #apis = new Map<string, { identity: string; api: Api }>();
-  readonly #lists = new WeakMap<Api, { expires: number; models: ListedModel[] }>();
+  readonly #apis = new Map<string, { identity: string; api: ModelApi }>();
+  readonly #lists = new WeakMap<ModelApi, { expires: number; models: ListedModel[] }>();
   /** By origin. */
   readonly #windows = new Map<string, number>();
   readonly #refusals = new Map<string, Refusals>();
+  /** The clients that have offered their own models. */
+  readonly #editors = new WeakSet<Subscriber>();
 
-  constructor(private readonly findCredential: FindCredential) {}
+  constructor(
+    private readonly findCredential: FindCredential,
+    private readonly clients: ReadonlySet<Subscriber>,
+  ) {}
+
+  acceptOffer(client: Subscriber): void {
+    this.#editors.add(client);
+  }
 
   /** One request. It is repeated only where a refusal shows how to mend it. */
   async respond(provider: Provider, request: ModelRequest, { signal, onEvent, warn }: Listener): Promise<ModelResult> {
@@ -80,23 +89,31 @@ export class Models {
     try {
       const credential = await this.findCredential(provider);
       if (provider.envKey && !credential) return [];
-      const api = await this.#api(provider, credential);
-      const cached = this.#lists.get(api);
-      if (cached && cached.expires > Date.now()) return cached.models;
-      const { parseCatalog } = await import('./catalog');
-      const models = parseCatalog(await api.get('/models', AbortSignal.timeout(listLimitMs)));
-      this.#lists.set(api, { expires: Date.now() + listLifetimeMs, models });
-      for (const { id, contextWindow } of models)
-        if (contextWindow) this.#windows.set(originOf(provider, id), contextWindow);
-      return models;
+      const cached = this.#lists.get(await this.#api(provider, credential));
+      return cached && cached.expires > Date.now() ? cached.models : await this.fetchList(provider, listLimitMs);
     } catch (error) {
       log(`Could not list the models of ${provider.name}: ${messageOf(error).slice(0, 100)}`);
       return [];
     }
   }
 
+  /** Asks the provider now, and fails with its reason. */
+  async fetchList(provider: Provider, limitMs: number): Promise<ListedModel[]> {
+    const api = await this.#api(provider, await this.findCredential(provider));
+    const signal = AbortSignal.timeout(limitMs);
+    const models = await untilAborted(api.list(signal), signal).catch((error) => {
+      throw signal.aborted ? new Error(`${provider.name} did not answer within ${limitMs / 1000} s.`) : error;
+    });
+    this.#lists.set(api, { expires: Date.now() + listLifetimeMs, models });
+    for (const { id, contextWindow } of models)
+      if (contextWindow) this.#windows.set(originOf(provider, id), contextWindow);
+    return models;
+  }
+
   contextWindow(provider: Provider, model: string): number | undefined {
-    return this.#windows.get(originOf(provider, model)) ?? knownContextWindow(model);
+    // An editor gives a model less room than its maker does.
+    const known = provider.wire === 'editor' ? undefined : knownContextWindow(model);
+    return this.#windows.get(originOf(provider, model)) ?? known;
   }
 
   latestHeaders(provider: Provider): Headers | undefined {
@@ -111,7 +128,17 @@ export class Models {
     return refusals;
   }
 
-  async #api(provider: Provider, credential: Credential | undefined): Promise<Api> {
+  async #editorApi(provider: Provider): Promise<ModelApi> {
+    const editor = [...this.clients].findLast((client) => this.#editors.has(client));
+    if (!editor) {
+      const cure = 'Use Reins in the editor, or set another model_provider in config.toml.';
+      throw new ModelError(`No editor is connected to offer its models.\n${cure}`, 'other');
+    }
+    return new (await import('./editor-api')).EditorApi(provider, editor);
+  }
+
+  async #api(provider: Provider, credential: Credential | undefined): Promise<ModelApi> {
+    if (provider.wire === 'editor') return this.#editorApi(provider);
     const identity = JSON.stringify([provider, credential]);
     const { Api } = await loadApi();
     const known = this.#apis.get(provider.id);

@@ -14,11 +14,13 @@ const builtIn = new Map<string, ProviderConfig>([
   ['vllm', { name: 'vLLM', base_url: 'http://127.0.0.1:8000/v1', wire_api: 'chat' }],
   ['ollama', { name: 'Ollama', base_url: 'http://127.0.0.1:11434/v1' }],
   ['lmstudio', { name: 'LM Studio', base_url: 'http://127.0.0.1:1234/v1' }],
+  ['editor', { name: 'The editor' }],
 ]);
 
 export interface Provider {
   id: string;
   name: string;
+  /** Empty for the editor's models. */
   baseUrl: string;
   /** The provider under whose id the key is saved. */
   keyOwner: string;
@@ -26,7 +28,7 @@ export interface Provider {
   envKey: string | undefined;
   headers: Record<string, string>;
   query: Record<string, string>;
-  wire: 'responses' | 'chat';
+  wire: 'responses' | 'chat' | 'editor';
   requestRetries: number;
   streamRetries: number;
   idleTimeoutMs: number;
@@ -38,7 +40,7 @@ export function findProvider(config: Config, id = config.model_provider): Provid
     ...(id === 'openai' && config.openai_base_url && { base_url: config.openai_base_url }),
     ...config.model_providers?.[id],
   };
-  if (!entry.base_url) {
+  if (!entry.base_url && id !== 'editor') {
     throw invalidRequest(
       `The model provider "${id}" needs a [model_providers.${id}] table with a base_url in config.toml.`,
     );
@@ -46,7 +48,7 @@ export function findProvider(config: Config, id = config.model_provider): Provid
   return {
     id,
     name: entry.name ?? id,
-    baseUrl: entry.base_url,
+    baseUrl: entry.base_url ?? '',
     keyOwner: entry.requires_openai_auth ? 'openai' : id,
     envKey: entry.env_key ?? (entry.requires_openai_auth ? 'OPENAI_API_KEY' : undefined),
     headers: {
@@ -54,9 +56,21 @@ export function findProvider(config: Config, id = config.model_provider): Provid
       ...headersOf(entry),
     },
     query: entry.query_params ?? {},
-    wire: entry.wire_api ?? 'responses',
+    wire: entry.base_url ? (entry.wire_api ?? 'responses') : 'editor',
     requestRetries: entry.request_max_retries ?? defaultRetries,
     streamRetries: entry.stream_max_retries ?? defaultRetries,
     idleTimeoutMs: entry.stream_idle_timeout_ms ?? 300_000,
   };
 }
+
+/** The built-in providers that have an address, and then the user's own. */
+export function addressedProviders(config: Config): Provider[] {
+  const ids = new Set([...builtIn.keys(), ...Object.keys(config.model_providers ?? {})]);
+  return [...ids]
+    .filter((id) => config.model_providers?.[id]?.base_url ?? builtIn.get(id)?.base_url)
+    .map((id) => findProvider(config, id));
+}
+
+/** The built-in servers that people run themselves. */
+export const localProviders = (config: Config): Provider[] =>
+  [...builtIn].filter(([, entry]) => entry.base_url && !entry.env_key).map(([id]) => findProvider(config, id));

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { inItem, inTurn, json, jsonObject, request, text, textOrNull } from './define';
+import { editorModelRequests } from './editor-models';
 import { CommandAction, ToolContent } from './items';
 import { Decision } from './permissions';
 
@@ -73,4 +74,5 @@ export const serverRequests = {
     }),
     () => ({ applied: z.boolean() }),
   ),
+  ...editorModelRequests,
 };

@@ -1,11 +1,19 @@
+import type { ListedModel } from '../../model/catalog';
 import { reasons } from '../../model/families';
-import { findProvider } from '../../model/providers';
+import { addressedProviders, findProvider, localProviders } from '../../model/providers';
 import { invalidRequest, messageOf } from '../../protocol/errors';
 import { type App, type Handlers, pageFrom } from '../handler';
 
 const efforts = { low: 'Quick', medium: 'Balanced', high: 'Thorough' };
 
-const configuredProvider = ({ config }: App) => findProvider(config.read());
+/** A server on this machine answers at once, or is not there. */
+const discoveryLimitMs = 1000;
+const listLimitMs = 10_000;
+
+const offered = (models: ListedModel[]) =>
+  models.map((model) => ({ ...model, contextWindow: model.contextWindow ?? null }));
+
+const configuredProvider = ({ config }: App, id?: string | null) => findProvider(config.read(), id ?? undefined);
 
 async function announceAccount(app: App): Promise<void> {
   const source = (await app.accounts.describe(configuredProvider(app)))?.source;
@@ -37,9 +45,9 @@ export const accountHandlers = {
     };
   },
 
-  async 'account/login/start'({ type, apiKey }, app) {
+  async 'account/login/start'({ type, apiKey, 'reins/provider': providerId }, app) {
     if (type === 'apiKey') {
-      await app.accounts.saveKey(configuredProvider(app), apiKey ?? '');
+      await app.accounts.saveKey(configuredProvider(app, providerId), apiKey ?? '');
       // After the response, however long the keychain takes.
       setImmediate(() => announceSignIn(app, null, null).catch(console.error));
       return { type };
@@ -56,8 +64,8 @@ export const accountHandlers = {
     status: accounts.cancelChatgpt(loginId) ? 'canceled' : 'notFound',
   }),
 
-  async 'account/logout'(_, app) {
-    await app.accounts.signOut(configuredProvider(app)).finally(() => announceAccount(app));
+  async 'account/logout'({ 'reins/provider': providerId }, app) {
+    await app.accounts.signOut(configuredProvider(app, providerId)).finally(() => announceAccount(app));
     return {};
   },
 
@@ -75,6 +83,32 @@ export const accountHandlers = {
     return { rateLimits: { primary, secondary } };
   },
 
+  async 'reins/providers/list'(_, { config, accounts }) {
+    const providers = addressedProviders(config.read()).map(async (provider) => {
+      const { id, name, envKey = null } = provider;
+      return { id, name, envKey, key: await accounts.keySource(provider) };
+    });
+    return { providers: await Promise.all(providers) };
+  },
+
+  async 'reins/providers/discover'(_, { config, models }) {
+    const servers = localProviders(config.read()).map(async (provider) => ({
+      id: provider.id,
+      name: provider.name,
+      models: await models.fetchList(provider, discoveryLimitMs).then(offered, () => []),
+    }));
+    return { servers: (await Promise.all(servers)).filter((server) => server.models.length > 0) };
+  },
+
+  'reins/providers/models': async ({ modelProvider }, { config, models }) => ({
+    models: offered(await models.fetchList(findProvider(config.read(), modelProvider), listLimitMs)),
+  }),
+
+  'reins/lm/offer'(_, { models }, client) {
+    models.acceptOffer(client);
+    return {};
+  },
+
   async 'model/list'({ modelProvider, ...paging }, app) {
     const config = app.config.read();
     const provider = findProvider(config, modelProvider ?? undefined);
@@ -87,7 +121,9 @@ export const accountHandlers = {
       ({ id, name }, index) => {
         const effort = index < configured.length ? config.model_reasoning_effort : undefined;
         const levels = Object.entries(
-          reasons(id) || effort ? { ...(effort && { [effort]: 'As configured' }), ...efforts } : {},
+          provider.wire !== 'editor' && (reasons(id) || effort)
+            ? { ...(effort && { [effort]: 'As configured' }), ...efforts }
+            : {},
         );
         return {
           id,

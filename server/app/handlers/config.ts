@@ -89,7 +89,7 @@ export const configHandlers = {
       configPath: config.path,
       model,
       provider: { id: provider.id, name: provider.name, envKey: provider.envKey ?? null },
-      key: (await accounts.describe(provider))?.source ?? (provider.envKey ? 'missing' : 'notNeeded'),
+      key: await accounts.keySource(provider),
       approvalPolicy,
       sandbox,
     };

@@ -14,8 +14,11 @@ type Status = Result<'mcpServerStatus/list'>['data'][number];
 const statusWaitMs = 5000;
 const defaultSignInSeconds = 300;
 
-const configOf = ({ config, threads }: App, threadId: string | null | undefined): Config =>
-  config.read(threadId ? threads.load(threadId).settings : {});
+const configOf = (
+  { config, threads }: App,
+  threadId: string | null | undefined,
+  cwd: string | null | undefined,
+): Config => config.read(threadId ? threads.load(threadId).settings : { cwd });
 
 async function statusOf(server: McpServer, { secrets }: App): Promise<Status> {
   const options = { signal: AbortSignal.timeout(statusWaitMs) };
@@ -67,8 +70,8 @@ export const extensionHandlers = {
     return { effectiveEnabled: isEnabled(skill, config.read()) };
   },
 
-  async 'mcpServerStatus/list'({ threadId, serverName, ...paging }, app) {
-    const config = configOf(app, threadId);
+  async 'mcpServerStatus/list'({ threadId, serverName, 'reins/cwd': cwd, ...paging }, app) {
+    const config = configOf(app, threadId, cwd);
     const servers = app.mcp.serversOf(config);
     const { data: names, nextCursor } = pageFrom(
       Object.keys(config.mcp_servers ?? {}).filter((name) => name === (serverName ?? name)),
@@ -97,8 +100,16 @@ export const extensionHandlers = {
     return {};
   },
 
-  async 'mcpServer/oauth/login'({ name, threadId, scopes, timeoutSecs }, app) {
-    const { url: serverUrl, scopes: configured } = configOf(app, threadId).mcp_servers?.[name] ?? {};
+  async 'reins/mcpServer/restart'({ name, cwd }, { config, mcp }) {
+    const server = mcp.serversOf(config.read({ cwd })).find((each) => each.name === name);
+    if (!server) throw invalidRequest(`There is no enabled MCP server "${name}".`);
+    await server.stop();
+    void server.connection();
+    return {};
+  },
+
+  async 'mcpServer/oauth/login'({ name, threadId, scopes, timeoutSecs, 'reins/cwd': cwd }, app) {
+    const { url: serverUrl, scopes: configured } = configOf(app, threadId, cwd).mcp_servers?.[name] ?? {};
     if (!serverUrl) throw invalidRequest(`There is no MCP server "${name}" with a url.`);
     const { beginMcpSignIn } = await import('../../mcp/oauth');
     const signal = AbortSignal.timeout(Math.round((timeoutSecs ?? defaultSignInSeconds) * 1000));

@@ -1,5 +1,8 @@
 import * as z from 'zod/mini';
 import { maybeFlag, maybeText, nothing, numberOrNull, pageOf, paging, request, text, textOrNull } from '../define';
+import { OfferedModel } from '../editor-models';
+
+export const KeySource = z.lazy(() => z.enum(['chatgpt', 'saved', 'environment', 'notNeeded', 'missing']));
 
 export const accountRequests = {
   'account/read': request(
@@ -16,8 +19,8 @@ export const accountRequests = {
     }),
   ),
   'account/login/start': request(
-    'Saves an API key for the configured provider, or starts Sign in with ChatGPT and returns the address to open.',
-    () => ({ type: z.enum(['apiKey', 'chatgpt']), apiKey: maybeText }),
+    'Saves an API key for the configured provider or `reins/provider`, or starts Sign in with ChatGPT and returns the address to open.',
+    () => ({ type: z.enum(['apiKey', 'chatgpt']), apiKey: maybeText, 'reins/provider': maybeText }),
     () => ({ type: z.enum(['apiKey', 'chatgpt']), loginId: z.optional(text), authUrl: z.optional(text) }),
   ),
   'account/login/cancel': request(
@@ -26,8 +29,8 @@ export const accountRequests = {
     () => ({ status: z.enum(['canceled', 'notFound']) }),
   ),
   'account/logout': request(
-    "Forgets the configured provider's credentials, and revokes a ChatGPT session.",
-    nothing,
+    'Forgets the credentials of the configured provider or `reins/provider`, and revokes a ChatGPT session.',
+    () => ({ 'reins/provider': maybeText }),
     nothing,
   ),
   'account/rateLimits/read': request(
@@ -39,6 +42,26 @@ export const accountRequests = {
       );
       return { rateLimits: z.object({ primary: window, secondary: window }) };
     },
+  ),
+  'reins/providers/list': request(
+    'The providers that have an address, built in or configured, and where the key of each comes from.',
+    nothing,
+    () => ({ providers: z.array(z.object({ id: text, name: text, envKey: textOrNull, key: KeySource })) }),
+  ),
+  'reins/providers/discover': request(
+    'Asks the built-in local providers for their models, at their configured addresses, and waits a second at most.',
+    nothing,
+    () => ({ servers: z.array(z.object({ id: text, name: text, models: z.array(OfferedModel) })) }),
+  ),
+  'reins/providers/models': request(
+    "Asks a provider for its models now. Unlike `model/list`, it fails with the provider's reason.",
+    () => ({ modelProvider: text }),
+    () => ({ models: z.array(OfferedModel) }),
+  ),
+  'reins/lm/offer': request(
+    'Says that this client answers the `reins/lm/...` requests, which makes its models the provider `editor`.',
+    nothing,
+    nothing,
   ),
   'model/list': request(
     "The provider's models. The configured one is always there, and first.",

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { json, jsonObject, maybeFlag, maybeText, nothing, pageOf, request, text, textOrNull } from '../define';
 import { ApprovalPolicy, SandboxPolicy } from '../permissions';
+import { KeySource } from './account';
 
 export const LayerSource = z.lazy(() =>
   z.discriminatedUnion('type', [
@@ -66,7 +67,7 @@ export const configRequests = {
       configPath: text,
       model: text,
       provider: z.object({ id: text, name: text, envKey: textOrNull }),
-      key: z.enum(['chatgpt', 'saved', 'environment', 'notNeeded', 'missing']),
+      key: KeySource,
       approvalPolicy: ApprovalPolicy,
       sandbox: SandboxPolicy,
     }),

@@ -26,8 +26,8 @@ export const extensionRequests = {
     () => ({ effectiveEnabled: z.boolean() }),
   ),
   'mcpServerStatus/list': request(
-    'Starts the MCP servers, and reports their state, tools and resources.',
-    () => ({ ...paging, threadId: maybeText, serverName: maybeText }),
+    'Starts the MCP servers, and reports their state, tools and resources. Without a thread, `reins/cwd` names the project.',
+    () => ({ ...paging, threadId: maybeText, serverName: maybeText, 'reins/cwd': maybeText }),
     () =>
       pageOf(
         z.object({
@@ -53,9 +53,20 @@ export const extensionRequests = {
     nothing,
     nothing,
   ),
+  'reins/mcpServer/restart': request(
+    'Stops one MCP server, and starts it again.',
+    () => ({ name: text, cwd: maybeText }),
+    nothing,
+  ),
   'mcpServer/oauth/login': request(
     'Starts the sign-in to an MCP server, and returns the address to open.',
-    () => ({ name: text, threadId: maybeText, scopes: z.nullish(z.array(text)), timeoutSecs: z.nullish(z.number()) }),
+    () => ({
+      name: text,
+      threadId: maybeText,
+      'reins/cwd': maybeText,
+      scopes: z.nullish(z.array(text)),
+      timeoutSecs: z.nullish(z.number()),
+    }),
     () => ({ authorizationUrl: text }),
   ),
 };

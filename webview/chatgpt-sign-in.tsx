@@ -1,42 +1,57 @@
-import { useState } from 'react';
-import { messageOf } from '../server/protocol/errors';
+import { useEffect, useState } from 'react';
+import { chooseModel } from './connect/choose';
 import { useChat, useChatState } from './context';
 import { Button, Notice } from './controls';
+import { useAction } from './use-request';
 
 const usagePage = 'https://chatgpt.com/settings/usage';
 
-export function ChatGptSignIn({ signedIn }: { signedIn: boolean }) {
-  const { host } = useChat();
-  const outcome = useChatState((state) => state.lastSignIn);
+/** `inUse`: OpenAI is the configured provider. Otherwise, continuing makes it so. */
+export function ChatGptSignIn({ signedIn, inUse }: { signedIn: boolean; inUse: boolean }) {
+  const chat = useChat();
+  const { host } = chat;
   const [loginId, setLoginId] = useState<string>();
-  const [error, setError] = useState<string>();
-  const report = (failure: unknown) => setError(messageOf(failure));
+  const outcome = useChatState(({ lastSignIn }) =>
+    loginId && lastSignIn?.loginId === loginId ? lastSignIn : undefined,
+  );
+  const { run, error } = useAction();
   const open = (target: string) => host.act({ type: 'openLink', target, cwd: '' });
-  const waiting = loginId !== undefined && outcome?.loginId !== loginId;
-  const problem = error ?? (loginId && !waiting ? outcome?.error : undefined);
+  const active = signedIn && inUse;
+  const waiting = loginId !== undefined && !outcome;
+  const problem = error ?? outcome?.error;
 
-  async function signIn() {
-    setError(undefined);
+  useEffect(() => {
+    if (!outcome?.success) return;
+    setLoginId(undefined);
+    if (!inUse) run(() => chooseModel(chat, 'openai', null));
+  }, [outcome, inUse, chat, run]);
+
+  async function proceed() {
+    if (signedIn) return chooseModel(chat, 'openai', null);
     const { loginId, authUrl = '' } = await host.request('account/login/start', { type: 'chatgpt' });
     setLoginId(loginId);
     open(authUrl);
   }
 
   function cancel() {
-    if (loginId) host.request('account/login/cancel', { loginId }).catch(report);
+    if (loginId) run(() => host.request('account/login/cancel', { loginId }));
     setLoginId(undefined);
   }
 
   return (
     <section aria-label="ChatGPT">
-      {signedIn && <p>You are using your ChatGPT plan.</p>}
+      {active && <p>You are using your ChatGPT plan.</p>}
       {waiting && <p role="status">Finish the sign-in in your browser.</p>}
       <div className="actions">
-        {signedIn && <Button onClick={() => open(usagePage)}>Manage Usage</Button>}
-        {signedIn && <Button onClick={() => host.request('account/logout', {}).catch(report)}>Sign Out</Button>}
+        {active && <Button onClick={() => open(usagePage)}>Manage Usage</Button>}
+        {active && (
+          <Button onClick={() => run(() => host.request('account/logout', { 'reins/provider': 'openai' }))}>
+            Sign Out
+          </Button>
+        )}
         {waiting && <Button onClick={cancel}>Cancel</Button>}
-        {!signedIn && !waiting && (
-          <Button primary onClick={() => signIn().catch(report)}>
+        {!active && !waiting && (
+          <Button primary onClick={() => run(proceed)}>
             Continue with ChatGPT
           </Button>
         )}

@@ -57,6 +57,8 @@ export class Models {
       throw new ModelError(`There is no API key for ${provider.name}. ${advice}`, 'unauthorized');
     }
     const refusals = this.#refusals.get(origin) ?? this.#meet(provider, request.model);
+    // An editor's models come and go with its extensions, so the first look may have missed this one.
+    if (provider.wire === 'editor' && !this.contextWindow(provider, request.model)) void this.list(provider, () => {});
     const freeformTools = provider.id === 'openai' && provider.wire === 'responses' && knowsPatches(request.model);
     for (let refreshed = false; ; ) {
       const namespace = credential?.source === 'chatgpt' ? 'reins' : undefined;

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Server } from '../support/server';
 import { answer, chatStream, makeWorld, png, refuse, serveModel } from '../support/world';
@@ -54,6 +54,32 @@ test('a key is saved for a provider before that is chosen, goes only there, and 
   expect(world.model.requests[0].headers.authorization).toBe('Bearer dummy-key');
   await server.request('account/logout', { 'reins/provider': 'openrouter' });
   expect((await keys()).openrouter).toBe('missing');
+});
+
+test("the connect screen's writes work where there is no home yet", async () => {
+  const world = await makeWorld();
+  rmSync(world.home, { recursive: true });
+  const server = await Server.start(world);
+  const { host } = new URL(world.model.url);
+  const choose = (provider: string, model: string | null) =>
+    server.request('config/batchWrite', {
+      edits: [
+        { keyPath: 'model_provider', value: provider },
+        { keyPath: 'model', value: model },
+      ],
+    });
+  await server.request('config/value/write', {
+    keyPath: `model_providers."${host}"`,
+    value: { base_url: world.model.url },
+  });
+  await choose(host, 'hosted');
+  expect(await server.request('reins/setup/read')).toMatchObject({
+    model: 'hosted',
+    provider: { id: host },
+    key: 'notNeeded',
+  });
+  await choose('openai', null);
+  expect(await server.request('reins/setup/read')).toMatchObject({ model: 'gpt-5.5', provider: { id: 'openai' } });
 });
 
 const text = (words: string) => ({ type: 'text', text: words });
@@ -145,6 +171,7 @@ test('an interrupt closes the response, and each failure of the editor is explai
 
 test("the editor's context window sets off a compaction, in which no tool is offered", async () => {
   const { server, play, offer } = await withEditor({ contextWindow: 10_000 });
+  expect((await play()).status).toBe('failed');
   await offer();
   await play([text('word '.repeat(8000))]);
   expect((await play([text('A summary.')], [text('Done')])).status).toBe('completed');
@@ -154,11 +181,11 @@ test("the editor's context window sets off a compaction, in which no tool is off
 });
 
 test('an answer format is asked for in words, after the work with tools', async () => {
-  const { world, server, threadId, responses, offer } = await withEditor();
+  const { server, threadId, responses, offer } = await withEditor();
   await offer();
   responses.push([text('It is an apple.')], [text('{"fruit":"apple"}')]);
   const outputSchema = { type: 'object', properties: { fruit: { type: 'string' } } };
-  await server.turn(threadId, join(world.cwd, 'a.txt'), { outputSchema });
+  await server.turn(threadId, 'Which fruit?', { outputSchema });
   expect(server.all('reins/lm/open')[1].messages.at(-1).parts.at(-1).text).toContain(JSON.stringify(outputSchema));
   expect(server.items('agentMessage').at(-1).text).toBe('{"fruit":"apple"}');
 });

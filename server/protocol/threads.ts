@@ -53,6 +53,10 @@ export const ThreadStatus = z.lazy(() =>
 );
 export type ThreadStatus = z.output<typeof ThreadStatus>;
 
+/** A git worktree at `path`, which stands in for the directory `project` that the thread was started with. */
+export const Worktree = z.lazy(() => z.object({ project: text, path: text }));
+export type Worktree = z.output<typeof Worktree>;
+
 export const Thread = z.lazy(() =>
   z.object({
     id: text,
@@ -71,6 +75,7 @@ export const Thread = z.lazy(() =>
     updatedAt: z.number(),
     status: ThreadStatus,
     cwd: text,
+    'reins/worktree': z.nullable(Worktree),
     cliVersion: text,
     /** The name of the client that started the thread. */
     originator: text,

@@ -49,6 +49,15 @@ export class Database {
     return statement;
   }
 
+  exec(statements: string): void {
+    this.#db.exec(statements);
+  }
+
+  /** Lets SQL call a function of ours. */
+  define(name: string, compute: (text: string) => string): void {
+    this.#db.function(name, { deterministic: true }, (text) => compute(String(text)));
+  }
+
   /** All of `work` is saved, or none of it. A nested call joins the outer transaction. */
   transaction<T>(work: () => T, mode: 'IMMEDIATE' | 'DEFERRED' = 'IMMEDIATE'): T {
     if (this.#db.isTransaction) return work();

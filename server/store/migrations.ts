@@ -111,4 +111,34 @@ export const migrations = [
     seen_ms    INTEGER NOT NULL
   ) STRICT;
   `,
+  `
+  -- What a search looks through. search-index.ts fills it in after the turn.
+  CREATE TABLE turn_texts (
+    turn_key INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+    -- 0: not read yet, 1: read, 2: in the full-text index too.
+    state    INTEGER NOT NULL DEFAULT 0,
+    words    TEXT NOT NULL DEFAULT '',
+    text     TEXT NOT NULL DEFAULT ''
+  ) STRICT;
+  CREATE INDEX turn_texts_backlog ON turn_texts (turn_key, state) WHERE state < 2;
+  INSERT INTO turn_texts (turn_key) SELECT key FROM turns;
+  CREATE TRIGGER turn_added AFTER INSERT ON turns BEGIN INSERT INTO turn_texts (turn_key) VALUES (new.key); END;
+
+  -- The index can only forget words that it is told.
+  CREATE TABLE dropped_texts (turn_key INTEGER PRIMARY KEY, words TEXT NOT NULL) STRICT;
+  CREATE TRIGGER text_dropped AFTER DELETE ON turn_texts WHEN old.state = 2
+  BEGIN INSERT INTO dropped_texts VALUES (old.turn_key, old.words); END;
+
+  ALTER TABLE threads ADD COLUMN worktree TEXT;
+  CREATE TABLE brought_files (
+    key      INTEGER PRIMARY KEY,
+    worktree TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    replaced TEXT,
+    kind     TEXT,
+    mode     INTEGER,
+    bytes    BLOB NOT NULL
+  ) STRICT;
+  CREATE INDEX brought_files_by_name ON brought_files (worktree, name);
+  `,
 ];

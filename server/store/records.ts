@@ -1,5 +1,5 @@
 import type { ApprovalPolicy, SandboxMode, SandboxPolicy } from '../protocol/permissions';
-import type { ClientTool, TokenCounts, Turn, TurnError } from '../protocol/threads';
+import type { ClientTool, TokenCounts, Turn, TurnError, Worktree } from '../protocol/threads';
 import type { Holder } from './presence';
 
 export interface ThreadSettings {
@@ -33,6 +33,8 @@ export interface ThreadRecord {
   name: string | null;
   archived: boolean;
   settings: ThreadSettings;
+  /** Its forks share it. */
+  worktree: Worktree | null;
   /** `last` measures the context, so it goes when the context is cut. */
   usage: { total: TokenCounts; last?: TokenCounts | undefined; contextWindow?: number | undefined };
   /** Kept in memory alone. */

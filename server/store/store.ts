@@ -2,10 +2,12 @@ import type { HistoryItem } from '../model/history';
 import type { Item } from '../protocol/items';
 import { ActionTable } from './action-table';
 import { Blobs } from './blobs';
+import { BroughtTable } from './brought-table';
 import { ChangeTable } from './change-table';
 import { ContentTable } from './content-table';
 import { Database } from './database';
 import type { TurnRecord } from './records';
+import { ThreadSearch } from './thread-search';
 import { ThreadTable } from './thread-table';
 import { UndoTable } from './undo-table';
 
@@ -44,6 +46,8 @@ export class Store {
   readonly contents: ContentTable;
   readonly undos: UndoTable;
   readonly actions: ActionTable;
+  readonly brought: BroughtTable;
+  readonly search: ThreadSearch;
   readonly #db: Database;
   readonly #blobs: Blobs;
 
@@ -55,6 +59,8 @@ export class Store {
     this.contents = new ContentTable(this.#db);
     this.undos = new UndoTable(this.#db);
     this.actions = new ActionTable(this.#db);
+    this.brought = new BroughtTable(this.#db);
+    this.search = new ThreadSearch(this.#db);
   }
 
   transaction<T>(work: () => T): T {
@@ -71,6 +77,8 @@ export class Store {
     this.#db.sql('DELETE FROM threads WHERE id = ?').run(id);
     this.#blobs.dropUnused();
     this.contents.dropUnused();
+    this.brought.dropUnused();
+    this.search.index.forgetDropped();
   }
 
   /** Call it when the chat goes another way than the turns that were rewound. */

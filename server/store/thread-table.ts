@@ -13,15 +13,20 @@ export interface ThreadQuery {
   search: string | undefined;
 }
 
-const columns = `id, forked_from AS forkedFrom, originator, cli_version AS cliVersion, created_ms AS createdMs,
-  updated_ms AS updatedMs, revision, preview, name, archived, settings, usage`;
+export const threadColumns = `id, forked_from AS forkedFrom, originator, cli_version AS cliVersion, created_ms AS createdMs,
+  updated_ms AS updatedMs, revision, preview, name, archived, settings, usage, worktree`;
 
-const toRecord = (row: Record<string, unknown>) =>
+/** A thread in a worktree belongs to the project too. */
+export const inDirectories = `(:directories IS NULL OR cwd IN (SELECT value FROM json_each(:directories))
+  OR worktree ->> 'project' IN (SELECT value FROM json_each(:directories)))`;
+
+export const toThreadRecord = (row: Record<string, unknown>) =>
   ({
     ...row,
     archived: row.archived === 1,
     settings: JSON.parse(row.settings as string),
     usage: JSON.parse(row.usage as string),
+    worktree: JSON.parse(row.worktree as string),
   }) as ThreadRecord;
 
 export class ThreadTable {
@@ -30,8 +35,9 @@ export class ThreadTable {
   add(thread: ThreadRecord): void {
     this.db
       .sql(
-        `INSERT INTO threads (id, forked_from, originator, cli_version, created_ms, updated_ms, revision, preview, settings, usage)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        `INSERT INTO threads (id, forked_from, originator, cli_version, created_ms, updated_ms, revision, preview, settings, usage,
+           worktree)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       )
       .run(
         thread.id,
@@ -44,6 +50,7 @@ export class ThreadTable {
         thread.preview,
         JSON.stringify(thread.settings),
         JSON.stringify(thread.usage),
+        thread.worktree && JSON.stringify(thread.worktree),
       );
   }
 
@@ -61,8 +68,12 @@ export class ThreadTable {
   }
 
   get(id: string): ThreadRecord | undefined {
-    const row = this.db.sql(`SELECT ${columns} FROM threads WHERE id = ?`).get(id);
-    return row && toRecord(row);
+    const row = this.db.sql(`SELECT ${threadColumns} FROM threads WHERE id = ?`).get(id);
+    return row && toThreadRecord(row);
+  }
+
+  usesWorktree(path: string): boolean {
+    return this.db.sql(`SELECT 1 FROM threads WHERE worktree ->> 'path' = ?`).get(path) !== undefined;
   }
 
   list({ sortBy, ascending, after, limit, archived, directories, providers, search }: ThreadQuery): ThreadRecord[] {
@@ -70,9 +81,9 @@ export class ThreadTable {
     const [beyond, order, start] = ascending ? ['>', 'ASC', -1] : ['<', 'DESC', Number.MAX_SAFE_INTEGER];
     return this.db
       .sql(
-        `SELECT ${columns} FROM threads
+        `SELECT ${threadColumns} FROM threads
          WHERE (${time}, id) ${beyond} (:time, :id) AND archived = :archived
-           AND (:directories IS NULL OR cwd IN (SELECT value FROM json_each(:directories)))
+           AND ${inDirectories}
            AND (:providers IS NULL OR settings ->> 'modelProvider' IN (SELECT value FROM json_each(:providers)))
            AND instr(lower(ifnull(name, '') || ' ' || preview), lower(:search)) > 0
          ORDER BY ${time} ${order}, id ${order} LIMIT :limit`,
@@ -86,6 +97,6 @@ export class ThreadTable {
         search: search ?? '',
         limit,
       })
-      .map(toRecord);
+      .map(toThreadRecord);
   }
 }

@@ -8,6 +8,8 @@ import { saveConflictWarning, writeFiles } from '../ledger/write-files';
 import type { UndoOutcome } from '../protocol/changes';
 import { invalidRequest } from '../protocol/errors';
 import type { Result } from '../protocol/methods';
+import { BringBack } from '../worktree/bring-back';
+import { worktreeOf } from '../worktree/places';
 import type { LiveThread } from './live-thread';
 import { RewindPoint } from './rewind-point';
 import type { Services } from './services';
@@ -31,7 +33,7 @@ function inOrder<T>(work: () => Promise<T>): Promise<T> {
   return result;
 }
 
-/** What the user can do about a thread's changes: look, keep, undo, rewind and redo. */
+/** What the user can do about a thread's changes: look, keep, undo, rewind, redo, and bring back from a worktree. */
 export class ThreadChanges {
   constructor(
     private readonly thread: LiveThread,
@@ -120,6 +122,26 @@ export class ThreadChanges {
     });
   }
 
+  bringBack(force: boolean): Promise<Result<'reins/worktree/bringBack'>> {
+    return inOrder(async () => {
+      const { thread } = this;
+      const { record } = thread.stored;
+      const worktree = worktreeOf(record);
+      if (!worktree) throw invalidRequest('The thread does not run in a worktree.');
+      if (record.ephemeral)
+        throw invalidRequest('An ephemeral thread cannot bring back. Use the one it was forked from.');
+      thread.requireIdle();
+      const bringBack = new BringBack(this.services, this.#store, thread.id, worktree);
+      const { writes, outcome } = await bringBack.plan(force);
+      await this.#write(writes, (written) => {
+        thread.requireIdle();
+        bringBack.record(written);
+        return undefined;
+      });
+      return outcome;
+    });
+  }
+
   #changes(turnId: string | undefined): ChangeSet {
     const { id } = this.thread;
     if (!turnId) return new ChangeSet(this.#store, id, { type: 'pending' });
@@ -133,11 +155,11 @@ export class ThreadChanges {
   }
 
   /** The files, the ledger and the chat change together. `save` returns what the model is to be told. */
-  async #write(writes: Write[], save: () => string | undefined): Promise<void> {
+  async #write(writes: Write[], save: (written: Write[]) => string | undefined): Promise<void> {
     const { thread } = this;
     // Fails before any file is touched, if another window has the thread.
     thread.write(() => {});
-    const saveAll = () => thread.write(() => thread.tellModel(save()));
+    const saveAll = (written: Write[]) => thread.write(() => thread.tellModel(save(written)));
     const behind = await writeFiles(this.services, writes, saveAll, { unlock: true });
     if (behind.length > 0)
       thread.audience.notify({

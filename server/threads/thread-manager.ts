@@ -6,6 +6,7 @@ import type { Thread } from '../protocol/threads';
 import { noTokens, type ThreadRecord, type ThreadSettings } from '../store/records';
 import type { Store } from '../store/store';
 import type { ThreadQuery } from '../store/thread-table';
+import { worktreeOf } from '../worktree/places';
 import { LiveThread } from './live-thread';
 import type { Services } from './services';
 import { initialSettings, type Overrides, overrideSettings } from './settings';
@@ -15,10 +16,12 @@ import { TimelinePages } from './timeline-pages';
 import { threadView } from './views';
 
 const defaultUnloadSeconds = 60;
+const indexAfterMs = 1000;
 
 /** Creates, finds and lists threads, and owns the loaded ones. */
 export class ThreadManager {
   readonly #loaded = new Map<string, { thread: LiveThread; idle?: NodeJS.Timeout }>();
+  #indexing: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly services: Services,
@@ -38,6 +41,18 @@ export class ThreadManager {
     );
   }
 
+  async startInWorktree(overrides: Overrides, subscriber: Subscriber): Promise<LiveThread> {
+    const settings = initialSettings(overrides, this.services.config);
+    const { makeWorktree, removeWorktree } = await import('../worktree/lifecycle');
+    const { worktree, cwd } = await makeWorktree(settings.cwd);
+    try {
+      return this.#create({ settings: { ...settings, cwd }, worktree }, subscriber, () => {});
+    } catch (error) {
+      await removeWorktree(worktree);
+      throw error;
+    }
+  }
+
   /** What the user allowed for the one thread is not allowed for the other. */
   fork(
     id: string,
@@ -52,8 +67,9 @@ export class ThreadManager {
     const count = lastTurnId ? ended.findIndex((turn) => turn.id === lastTurnId) + 1 : ended.length;
     if (lastTurnId && count === 0) throw invalidRequest(`The thread has no ended turn with id ${lastTurnId}`);
     const settings = overrideSettings({ ...record.settings, grants: [] }, overrides, this.services.config);
+    const worktree = worktreeOf({ ...record, settings });
     return this.#create(
-      { settings, ephemeral, forkedFrom: id, preview: count > 0 ? record.preview : '' },
+      { settings, ephemeral, worktree, forkedFrom: id, preview: count > 0 ? record.preview : '' },
       subscriber,
       (store, forkId) => {
         for (const turn of ended.slice(0, count)) store.copyTurn(source, turn, forkId);
@@ -89,10 +105,21 @@ export class ThreadManager {
 
   list(query: ThreadQuery): { record: ThreadRecord; thread: Thread }[] {
     const records = this.services.stores.durable.threads.list(query);
-    return records.map((record) => ({
-      record,
-      thread: threadView(record, this.#loaded.get(record.id)?.thread.status ?? { type: 'notLoaded' }),
-    }));
+    return records.map((record) => ({ record, thread: this.listed(record) }));
+  }
+
+  /** A stored thread with its status, also if another window runs it. */
+  listed(record: ThreadRecord): Thread {
+    const { stores, presence } = this.services;
+    const holder = stores.durable.lastTurn(record.id)?.holder;
+    if (holder && presence.isAnotherLiveProcess(holder)) return threadView(record, { type: 'active', activeFlags: [] });
+    return threadView(record, this.#loaded.get(record.id)?.thread.status ?? { type: 'notLoaded' });
+  }
+
+  /** Readies the search in a quiet moment. A search does what is left. */
+  indexSoon(): void {
+    clearTimeout(this.#indexing);
+    this.#indexing = setTimeout(() => this.services.stores.durable.search.catchUp().catch(console.error), indexAfterMs);
   }
 
   rename(threadId: string, threadName: string): void {
@@ -116,7 +143,13 @@ export class ThreadManager {
   }
 
   async delete(threadId: string): Promise<void> {
-    (await this.#unload(threadId)).erase();
+    const stored = await this.#unload(threadId);
+    stored.erase();
+    const { worktree } = stored.record;
+    if (worktree && !this.services.stores.durable.threads.usesWorktree(worktree.path)) {
+      const { removeWorktree } = await import('../worktree/lifecycle');
+      await removeWorktree(worktree).catch(console.error);
+    }
     this.broadcast({ method: 'thread/deleted', params: { threadId } });
   }
 
@@ -130,6 +163,7 @@ export class ThreadManager {
   /** Interrupts the running turns, and waits until they are saved. */
   async close(): Promise<void> {
     await Promise.all([...this.#loaded.values()].map(({ thread }) => thread.close()));
+    clearTimeout(this.#indexing);
   }
 
   #create(
@@ -149,6 +183,7 @@ export class ThreadManager {
       preview: '',
       name: null,
       archived: false,
+      worktree: null,
       usage: { total: noTokens },
       ...fields,
     };
@@ -180,7 +215,10 @@ export class ThreadManager {
 
   #keep(stored: StoredThread): LiveThread {
     const { id } = stored.record;
-    const thread = new LiveThread(stored, this.services, () => this.#restartIdleTimer(id));
+    const thread = new LiveThread(stored, this.services, () => {
+      this.#restartIdleTimer(id);
+      if (!stored.record.ephemeral) this.indexSoon();
+    });
     this.#loaded.set(id, { thread });
     this.#restartIdleTimer(id);
     return thread;

@@ -2,6 +2,7 @@
 import type { Item } from '../protocol/items';
 import type { Thread, ThreadStatus, Turn } from '../protocol/threads';
 import type { ThreadRecord, TurnRecord } from '../store/records';
+import { worktreeOf } from '../worktree/places';
 
 const seconds = (ms: number) => Math.floor(ms / 1000);
 
@@ -22,6 +23,7 @@ export function threadView(record: ThreadRecord, status: ThreadStatus, turns: Tu
     updatedAt: seconds(record.updatedMs),
     status,
     cwd: settings.cwd,
+    'reins/worktree': worktreeOf(record),
     cliVersion,
     originator,
     // Codex gives every thread of its app server this source, and its clients filter on it.

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { invalidRequest } from '../../protocol/errors';
 import type { Result } from '../../protocol/methods';
 import type { Thread } from '../../protocol/threads';
+import type { ThreadRecord } from '../../store/records';
 import type { LiveThread } from '../../threads/live-thread';
 import type { Subscriber } from '../../threads/subscriber';
 import { pageSize } from '../../threads/timeline-pages';
@@ -37,11 +38,25 @@ function parseCursor(cursor: string) {
   return { time: Number(time), id };
 }
 
+const directoriesOf = (cwd: string | string[] | null | undefined) =>
+  cwd ? [cwd].flat().map((directory) => resolve(directory)) : undefined;
+
+/** `found` holds one more than `size` if there is another page. */
+function cursorAfter(found: { record: ThreadRecord }[], size: number, sortBy: 'createdMs' | 'updatedMs') {
+  const last = found.length > size ? found[size - 1]?.record : undefined;
+  return last ? `${last[sortBy]}/${last.id}` : null;
+}
+
 export const threadHandlers = {
-  'thread/start'({ ephemeral, ...overrides }, app, client) {
-    const live = app.threads.start(overrides, ephemeral ?? false, client);
-    warnOfIgnoredConfig(live, app, client);
-    return opened(live, live.view(false));
+  'thread/start'({ ephemeral, 'reins/worktree': inWorktree, ...overrides }, app, client) {
+    const answer = (live: LiveThread) => {
+      warnOfIgnoredConfig(live, app, client);
+      return opened(live, live.view(false));
+    };
+    if (!inWorktree) return answer(app.threads.start(overrides, ephemeral ?? false, client));
+    if (ephemeral)
+      throw invalidRequest('An ephemeral thread leaves nothing on the disk, so it cannot have a worktree.');
+    return app.threads.startInWorktree(overrides, client).then(answer);
   },
 
   'thread/resume'({ threadId, excludeTurns, ...overrides }, { threads }, client) {
@@ -71,14 +86,30 @@ export const threadHandlers = {
       after: cursor ? parseCursor(cursor) : undefined,
       limit: size + 1,
       archived: archived ?? false,
-      directories: cwd ? [cwd].flat().map((directory) => resolve(directory)) : undefined,
+      directories: directoriesOf(cwd),
       providers: modelProviders?.length ? modelProviders : undefined,
       search: searchTerm ?? undefined,
     });
-    const last = found.length > size ? found[size - 1]?.record : undefined;
     return {
       data: found.slice(0, size).map(({ thread }) => thread),
-      nextCursor: last ? `${last[sortBy]}/${last.id}` : null,
+      nextCursor: cursorAfter(found, size, sortBy),
+    };
+  },
+
+  async 'reins/thread/search'({ query, cursor, limit, cwd, archived }, { threads, stores }) {
+    const size = pageSize(limit);
+    const found = await stores.durable.search.find({
+      text: query,
+      after: cursor ? parseCursor(cursor) : undefined,
+      limit: size + 1,
+      archived: archived ?? false,
+      directories: directoriesOf(cwd),
+    });
+    // Whoever has opened the list may search next.
+    threads.indexSoon();
+    return {
+      data: found.slice(0, size).map(({ record, snippet }) => ({ thread: threads.listed(record), snippet })),
+      nextCursor: cursorAfter(found, size, 'updatedMs'),
     };
   },
 
@@ -106,6 +137,13 @@ export const threadHandlers = {
     const live = threads.load(threadId);
     await live.revert(beforeTurnId);
     return { thread: live.view(false), ...live.pages().latestCursors() };
+  },
+
+  async 'reins/worktree/bringBack'({ threadId, force }, app) {
+    const thread = app.threads.load(threadId);
+    const { ThreadChanges } = await import('../../threads/thread-changes');
+    await thread.recoverChanges();
+    return new ThreadChanges(thread, app).bringBack(force ?? false);
   },
 
   'reins/thread/permissions/set'({ threadId, ...overrides }, { threads }) {

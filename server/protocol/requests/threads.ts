@@ -13,6 +13,7 @@ import {
   textOrNull,
 } from '../define';
 import { Item } from '../items';
+import { limits } from '../limits';
 import { ApprovalPolicy, PermissionProfileId, SandboxMode, SandboxPolicy } from '../permissions';
 import { ClientTool, ItemsView, Thread, Turn } from '../threads';
 
@@ -43,12 +44,13 @@ const opened = () => ({
 
 const latestCursors = { turnsBackwardsCursor: textOrNull, itemsBackwardsCursor: textOrNull };
 const sortedPaging = () => ({ ...paging, sortDirection: z.nullish(z.enum(['asc', 'desc'])) });
+const directories = () => z.nullish(z.union([text, z.array(text)]));
 const thread = () => inThread;
 
 export const threadRequests = {
   'thread/start': request(
-    'Creates a thread and subscribes to it. An ephemeral one is never written to disk.',
-    () => ({ ...overrides(), ephemeral: maybeFlag }),
+    'Creates a thread and subscribes to it. An ephemeral one is never written to disk. With `reins/worktree`, it works in a git worktree of its own.',
+    () => ({ ...overrides(), ephemeral: maybeFlag, 'reins/worktree': maybeFlag }),
     opened,
   ),
   'thread/resume': request(
@@ -71,12 +73,18 @@ export const threadRequests = {
     () => ({
       ...sortedPaging(),
       sortKey: z.nullish(z.enum(['created_at', 'updated_at', 'recency_at'])),
-      cwd: z.nullish(z.union([text, z.array(text)])),
+      cwd: directories(),
       modelProviders: z.nullish(z.array(text)),
       archived: maybeFlag,
       searchTerm: maybeText,
     }),
     () => pageOf(Thread),
+  ),
+  'reins/thread/search': request(
+    'Finds threads by their names, messages, commands and changed paths, the last used first. An empty query finds all that are not empty.',
+    () => ({ ...paging, query: text.check(z.maxLength(limits.searchChars)), cwd: directories(), archived: maybeFlag }),
+    () =>
+      pageOf(z.object({ thread: Thread, snippet: z.nullable(z.object({ before: text, match: text, after: text })) })),
   ),
   'thread/loaded/list': request(
     'Lists the ids of the threads in memory.',
@@ -103,7 +111,11 @@ export const threadRequests = {
   ),
   'thread/archive': request('Stops a thread, unloads it, and takes it off the default list.', thread, nothing),
   'thread/unarchive': request('Brings an archived thread back.', thread, () => ({ thread: Thread })),
-  'thread/delete': request('Stops a thread and erases it.', thread, nothing),
+  'thread/delete': request(
+    'Stops a thread and erases it, with its worktree unless a fork shares that.',
+    thread,
+    nothing,
+  ),
   'thread/unsubscribe': request(
     'Stops its notifications. An idle thread with no subscriber is unloaded after a while.',
     thread,
@@ -113,6 +125,14 @@ export const threadRequests = {
     'Drops a turn and all later ones from the conversation. Files stay as they are.',
     () => ({ ...inThread, beforeTurnId: text }),
     () => ({ thread: Thread, ...latestCursors }),
+  ),
+  'reins/worktree/bringBack': request(
+    "Merges a worktree's changes into its project, where they wait for review. A file with a conflict is left alone, unless `force` lets the worktree win.",
+    () => ({ ...inThread, force: maybeFlag }),
+    () => ({
+      fileCount: z.number(),
+      conflicts: z.array(z.object({ path: text, worktreePath: text, reason: text, canForce: z.boolean() })),
+    }),
   ),
   'reins/thread/permissions/set': request(
     "Changes a thread's permissions from its next action on, also in the middle of a turn.",

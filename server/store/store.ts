@@ -28,6 +28,9 @@ export interface StoredItem {
 type Row = Record<string, unknown>;
 type EntryTable = 'items' | 'history' | 'queued_input';
 
+/** Writing a larger store anew would hold up every window for too long. */
+const mostRewrittenBytes = 64 * 1024 * 1024;
+
 const turnColumns = 'key, id, status, error, started_ms AS startedMs, completed_ms AS completedMs, holder';
 
 const parse = (json: unknown) => (json === null ? null : JSON.parse(json as string));
@@ -86,8 +89,15 @@ export class Store {
     if (this.undos.moveOn(threadId)) this.#blobs.dropUnused();
   }
 
-  /** Deleted text lingers in the write-ahead log until that is emptied. */
+  /** Deleted text lingers in the write-ahead log, and now and then in the slack of a page from which its row had moved. */
   scrub(): void {
+    const size = this.#db.sql('SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size').get();
+    try {
+      if (Number(size?.bytes) <= mostRewrittenBytes) this.#db.exec('VACUUM');
+    } catch (error) {
+      // The thread is gone all the same, and a full disk is a likely reason for deleting it.
+      console.error(error);
+    }
     this.#db.sql('PRAGMA wal_checkpoint(TRUNCATE)').get();
   }
 

@@ -2,10 +2,12 @@ import type { HistoryItem } from '../model/history';
 import type { Item } from '../protocol/items';
 import { ActionTable } from './action-table';
 import { Blobs } from './blobs';
+import { BroughtTable } from './brought-table';
 import { ChangeTable } from './change-table';
 import { ContentTable } from './content-table';
 import { Database } from './database';
 import type { TurnRecord } from './records';
+import { ThreadSearch } from './thread-search';
 import { ThreadTable } from './thread-table';
 import { UndoTable } from './undo-table';
 
@@ -26,6 +28,9 @@ export interface StoredItem {
 type Row = Record<string, unknown>;
 type EntryTable = 'items' | 'history' | 'queued_input';
 
+/** Writing a larger store anew would hold up every window for too long. */
+const mostRewrittenBytes = 64 * 1024 * 1024;
+
 const turnColumns = 'key, id, status, error, started_ms AS startedMs, completed_ms AS completedMs, holder';
 
 const parse = (json: unknown) => (json === null ? null : JSON.parse(json as string));
@@ -44,6 +49,8 @@ export class Store {
   readonly contents: ContentTable;
   readonly undos: UndoTable;
   readonly actions: ActionTable;
+  readonly brought: BroughtTable;
+  readonly search: ThreadSearch;
   readonly #db: Database;
   readonly #blobs: Blobs;
 
@@ -55,6 +62,8 @@ export class Store {
     this.contents = new ContentTable(this.#db);
     this.undos = new UndoTable(this.#db);
     this.actions = new ActionTable(this.#db);
+    this.brought = new BroughtTable(this.#db);
+    this.search = new ThreadSearch(this.#db);
   }
 
   transaction<T>(work: () => T): T {
@@ -71,6 +80,8 @@ export class Store {
     this.#db.sql('DELETE FROM threads WHERE id = ?').run(id);
     this.#blobs.dropUnused();
     this.contents.dropUnused();
+    this.brought.dropUnused();
+    this.search.index.forgetDropped();
   }
 
   /** Call it when the chat goes another way than the turns that were rewound. */
@@ -78,8 +89,15 @@ export class Store {
     if (this.undos.moveOn(threadId)) this.#blobs.dropUnused();
   }
 
-  /** Deleted text lingers in the write-ahead log until that is emptied. */
+  /** Deleted text lingers in the write-ahead log, and now and then in the slack of a page from which its row had moved. */
   scrub(): void {
+    const size = this.#db.sql('SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size').get();
+    try {
+      if (Number(size?.bytes) <= mostRewrittenBytes) this.#db.exec('VACUUM');
+    } catch (error) {
+      // The thread is gone all the same, and a full disk is a likely reason for deleting it.
+      console.error(error);
+    }
     this.#db.sql('PRAGMA wal_checkpoint(TRUNCATE)').get();
   }
 

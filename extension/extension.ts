@@ -6,6 +6,7 @@ import { callForAttention } from './attention';
 import { shareEditorContext } from './context/editor-context';
 import { hostQueries } from './context/sources';
 import { TerminalLog } from './context/terminal-log';
+import { offerEditorModels } from './editor-models';
 import { startReview } from './review/review';
 import { ServerProcess } from './server-process';
 import { Sidebar } from './sidebar';
@@ -34,6 +35,8 @@ export function activate(context: vscode.ExtensionContext): void {
     'reins.openInEditor': () => sidebar.openTab(sidebar.threadId),
     'reins.newTab': () => sidebar.openTab(null),
     'reins.export': () => sidebar.show({ type: 'exportThread' }),
+    'reins.showSettings': () => sidebar.show({ type: 'toggleSettings' }),
+    'reins.doctor': () => sidebar.show({ type: 'runDoctor' }),
     'reins.stop': turns.stop,
     'reins.reviewWaiting': () => approvals.review(),
     'reins.applyChange': (resource?: vscode.Uri) => approvals.decideOpenChange('accept', resource),
@@ -50,6 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
     approvals,
     turns,
     unsaved,
+    offerEditorModels(server),
     terminals,
     shareEditorContext(sidebar, terminals),
     callForAttention(server, sidebar),

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { Client, type Editor, type Request } from '../server/client/client';
 import type { HostEvent, HostState } from '../server/client/host';
+import type { EditorModelAnswers } from '../server/protocol/editor-models';
 import { messageOf } from '../server/protocol/errors';
 import type { Decision } from '../server/protocol/permissions';
 import { jsonlPeer } from '../server/transport/jsonl';
@@ -29,6 +30,8 @@ export class ServerProcess {
   home: string | undefined;
   /** Answers the server about unsaved text. */
   editor: Editor | undefined;
+  /** Answers it about the editor's language models. */
+  models: EditorModelAnswers | undefined;
   readonly #events = new vscode.EventEmitter<ServerEvent>();
   readonly onEvent = this.#events.event;
   #running: Running | undefined;
@@ -101,6 +104,7 @@ export class ServerProcess {
     });
     const client = new Client(jsonlPeer(child.stdout, child.stdin), {
       editor: this.editor,
+      models: this.models,
       notification: (notification) => {
         if (notification.method === 'error' || notification.method === 'warning')
           this.log.warn(JSON.stringify(notification.params));

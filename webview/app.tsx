@@ -1,12 +1,15 @@
 import { useEffect } from 'react';
+import { runningTurn } from '../server/client/timeline';
 import { ChangesBar } from './changes/changes-bar';
 import { Composer } from './composer/composer';
 import { Queue } from './composer/queue';
 import { useChat, useChatState } from './context';
 import { Button, IconButton, Notice } from './controls';
 import { HostProblem } from './host-problem';
+import { SettingsScreen } from './settings/settings-screen';
 import { SetupScreen } from './setup-screen';
 import { ThreadList } from './thread-list';
+import { WorktreeBar } from './threads/worktree-bar';
 import { Timeline } from './timeline/timeline';
 
 export function App() {
@@ -24,11 +27,13 @@ export function App() {
   if (host.type !== 'ready' && host.type !== 'starting') return <HostProblem state={host} />;
   if (screen === 'threads') return host.type === 'ready' && <ThreadList cwd={host.cwd} />;
   if (screen === 'setup') return <SetupScreen />;
+  if (screen === 'settings') return <SettingsScreen />;
   return (
     <>
       <Conversation />
       <footer>
         <Notices />
+        <Worktree />
         <ChangesBar />
         <Queue />
         <Composer />
@@ -54,6 +59,13 @@ function Conversation() {
       )}
     </main>
   );
+}
+
+function Worktree() {
+  const id = useChatState((state) => state.thread?.id);
+  const worktree = useChatState((state) => state.thread?.worktree);
+  const isRunning = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
+  return id && worktree && <WorktreeBar key={id} threadId={id} worktree={worktree} isRunning={isRunning} />;
 }
 
 function Notices() {

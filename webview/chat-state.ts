@@ -7,7 +7,7 @@ import { reduceTimeline } from '../server/client/timeline';
 import type { UndoOutcome } from '../server/protocol/changes';
 import type { UserInput } from '../server/protocol/items';
 import type { ApprovalRequest, Notification, Result } from '../server/protocol/methods';
-import type { Turn, TurnError } from '../server/protocol/threads';
+import type { Turn, TurnError, Worktree } from '../server/protocol/threads';
 
 export type Setup = Result<'reins/setup/read'>;
 
@@ -22,6 +22,7 @@ export interface Shortfall {
 export interface OpenThread {
   id: string;
   cwd: string;
+  worktree: Worktree | null;
   model: string;
   provider: string;
   mode: Mode;
@@ -58,6 +59,9 @@ export interface ChatState {
   /** The failure that the running turn is about to retry. */
   retry?: TurnError | undefined;
   lastSignIn?: Notification<'account/login/completed'>['params'] | undefined;
+  lastMcpSignIn?: Notification<'mcpServer/oauthLogin/completed'>['params'] | undefined;
+  /** Set by the command, and cleared by the settings screen as it starts the checks. */
+  wantsDoctor?: boolean;
   /** The latest turn's checklist. */
   plan?: Notification<'turn/plan/updated'>['params'] | undefined;
   /** What waits for review. */
@@ -84,6 +88,7 @@ export interface ChatState {
 export const openThreadOf = ({ thread, ...settings }: Result<'thread/start'>): OpenThread => ({
   id: thread.id,
   cwd: thread.cwd,
+  worktree: thread['reins/worktree'],
   model: settings.model,
   provider: settings.modelProvider,
   mode: modeOf(settings),
@@ -166,6 +171,7 @@ export function reduceChat(state: ChatState, notification: Notification): Partia
   if (method === 'mcpServer/startupStatus/updated' && params.error)
     return warn(`MCP server ${params.name}: ${params.error}`);
   if (method === 'account/login/completed') return { lastSignIn: params };
+  if (method === 'mcpServer/oauthLogin/completed') return { lastMcpSignIn: params };
   if (method === 'turn/plan/updated' && params.threadId === state.threadId) return { plan: params };
   const { thread } = state;
   if (!thread || !('threadId' in params) || params.threadId !== thread.id) return {};

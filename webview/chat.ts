@@ -171,6 +171,9 @@ export class Chat {
         return this.open();
       case 'exportThread':
         return this.export();
+      case 'runDoctor':
+        this.store.set({ wantsDoctor: true });
+        return this.show('settings');
       case 'focusComposer':
         return this.show('chat');
       case 'configSaved':

@@ -13,11 +13,13 @@ export function useChatState<Part>(select: (state: ChatState) => Part): Part {
   return useSyncExternalStore(store.subscribe, () => select(store.state));
 }
 
-/** Turns a path into what is shown of it: within the thread's directory, the rest from there. */
+/** Turns a path into what is shown of it: from the thread's directory, or else from the name of its folder of the workspace. */
 export function useShownPath(): (path: string) => string {
   const cwd = useChatState((state) => state.thread?.cwd ?? '');
+  const host = useChatState((state) => state.host);
   return (path) => {
-    const rest = path.slice(cwd.length);
-    return revealInvisible(path.startsWith(cwd) && /^[/\\]/.test(rest) ? rest.slice(1) : path);
+    const holds = (directory: string) => path.startsWith(directory) && /^[/\\]/.test(path.slice(directory.length));
+    const root = host.type === 'ready' ? host.roots.find(holds) : undefined;
+    return revealInvisible(holds(cwd) ? path.slice(cwd.length + 1) : path.slice(root?.search(/[^/\\]*$/)));
   };
 }

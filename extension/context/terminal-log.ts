@@ -32,10 +32,12 @@ export class TerminalLog implements vscode.Disposable {
 
   async latest(): Promise<TextAttachment | undefined> {
     const run = vscode.window.activeTerminal && this.#runs.get(vscode.window.activeTerminal);
-    if (!run) return undefined;
-    // A very quick command can be over before its output can be read.
-    const output = plainOutput(run.output).trimEnd() || (await copiedBy('copyLastCommandOutput'));
-    return { label: 'Terminal', text: `$ ${run.command}\n${output}${run.exitCode ? `\n[exit ${run.exitCode}]` : ''}` };
+    const output = run && plainOutput(run.output).trimEnd();
+    // A very quick command can be over before its output can be read, and one from before a reload was never seen.
+    const text = output ? `$ ${run.command}\n${output}` : await copiedBy('copyLastCommandAndLastCommandOutput');
+    return text.trim()
+      ? { label: 'Terminal', text: text + (run?.exitCode ? `\n[exit ${run.exitCode}]` : '') }
+      : undefined;
   }
 
   async selectionOrLatest(): Promise<TextAttachment | undefined> {

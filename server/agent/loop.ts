@@ -50,4 +50,4 @@ export async function runAgent(turn: AgentTurn, role = coder): Promise<void> {
 
 /** Under an answer format, Chat Completions servers such as vLLM call no tools. So it gets a request of its own. */
 const formatComesLast = ({ outputSchema, config, settings }: AgentTurn) =>
-  outputSchema !== undefined && findProvider(config, settings.modelProvider).wire === 'chat';
+  outputSchema !== undefined && findProvider(config, settings.modelProvider).wire !== 'responses';

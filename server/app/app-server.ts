@@ -38,7 +38,7 @@ function createApp(configOverrides: string[]): App {
     journal: new Journal(home, presence),
     buffers: new Buffers(),
     workspaces: new Workspaces(home, stores, presence),
-    models: new Models((provider, rejected) => accounts.find(provider, rejected)),
+    models: new Models((provider, rejected) => accounts.find(provider, rejected), clients),
     mcp: new McpPool(home, {
       secrets,
       announce: (params) => broadcast({ method: 'mcpServer/startupStatus/updated', params }),

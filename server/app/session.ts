@@ -18,6 +18,7 @@ import { accountHandlers } from './handlers/account';
 import { changeHandlers } from './handlers/changes';
 import { configHandlers } from './handlers/config';
 import { extensionHandlers } from './handlers/extensions';
+import { settingsHandlers } from './handlers/settings';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
 import { utilityHandlers } from './handlers/utilities';
@@ -27,6 +28,7 @@ const handlers: Handlers = {
   ...changeHandlers,
   ...configHandlers,
   ...extensionHandlers,
+  ...settingsHandlers,
   ...utilityHandlers,
   ...threadHandlers,
   ...turnHandlers,

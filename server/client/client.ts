@@ -1,3 +1,4 @@
+import type { EditorModelAnswers, EditorModelMethod } from '../protocol/editor-models';
 import { errorCodes, RpcError } from '../protocol/errors';
 import type { Answer, ApprovalRequest, Method, Notification, Params, Result, ServerRequest } from '../protocol/methods';
 import type { Peer, RequestId } from '../protocol/peer';
@@ -20,6 +21,7 @@ export interface ClientListener {
   /** Like `approvals`. Without it, questions and forms are refused. */
   questions?(waiting: Question[]): void;
   editor?: Editor | undefined;
+  models?: EditorModelAnswers | undefined;
   notification(notification: Notification): void;
   /** Called with every waiting approval, oldest first, whenever one comes or goes. */
   approvals(waiting: ApprovalRequest[]): void;
@@ -55,6 +57,8 @@ export class Client {
           return listener.editor[method](params as never);
         if (listener.questions && questionMethods.includes(method))
           return this.#ask(id, { method, params } as Question['request']);
+        if (listener.models && Object.hasOwn(listener.models, method))
+          return listener.models[method as EditorModelMethod](params as never);
         if (!approvalMethods.includes(method))
           throw new RpcError(errorCodes.methodNotFound, `Unknown method ${method}`);
         return new Promise((reply) => {

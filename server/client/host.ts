@@ -37,7 +37,7 @@ export type HostEvent =
   | { type: 'compose'; text?: string | undefined; attachments: (TextAttachment | Mention)[]; send: boolean }
   | { type: 'openThread'; threadId: string }
   | { type: 'newThread' | 'toggleThreads' | 'toggleSetup' | 'toggleSettings' }
-  | { type: 'exportThread' | 'focusComposer' | 'configSaved' | 'changesOutdated' };
+  | { type: 'exportThread' | 'runDoctor' | 'focusComposer' | 'configSaved' | 'changesOutdated' };
 
 export type HostAction =
   /** `platform` is that of the user's screen, which may not be the server's. */

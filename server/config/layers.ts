@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { invalidRequest } from '../protocol/errors';
 import type { LayerSource } from '../protocol/requests/config';
 import { entryAt, realLocation } from '../sandbox/paths';
+import { inProject } from '../worktree/places';
 import { defaultHome, resolveUserPath } from './home';
 import { projectDirectories } from './project';
 import { type Config, defaults, type Rules, ruleKinds } from './schema';
@@ -59,7 +60,7 @@ export class ConfigLayers {
     const checked = layers.map(({ table, name, text }) => checkConfig(table, name, text));
     const config = checkConfig(mergeLayers(layers), 'Configuration');
     // Rules add up, so that no layer can drop another's deny rule.
-    const root = scope.cwd ? projectDirectories(scope.cwd)[0] : undefined;
+    const root = scope.cwd ? projectDirectories(inProject(scope.cwd))[0] : undefined;
     const ruleSets = checked.flatMap((each) => [each.rules, root ? projectEntry(each, root)?.rules : undefined]);
     config.rules = Object.fromEntries(
       ruleKinds.map((kind) => [kind, ruleSets.flatMap((rules) => rules?.[kind] ?? [])]),
@@ -79,7 +80,7 @@ export class ConfigLayers {
     return [
       { source: { type: 'packagedDefaults', file: process.argv[1] as string }, name: 'Defaults', table: defaults },
       ...user,
-      ...(cwd ? this.#projects(resolve(cwd), [...user, ...flags]) : []),
+      ...(cwd ? this.#projects(inProject(resolve(cwd)), [...user, ...flags]) : []),
       ...flags,
     ];
   }

@@ -110,7 +110,7 @@ function obstacleTo(path: string): string | undefined {
 }
 
 /** A directory goes only if the undo empties it, and a file comes back only where there is a directory for it. */
-function sparingDirectories<Each extends Write>(writes: Each[]): { possible: Each[]; blocked: Set<string> } {
+export function sparingDirectories<Each extends Write>(writes: Each[]): { possible: Each[]; blocked: Set<string> } {
   const planned = new Map(writes.map((write) => [write.location, write]));
   const blocked = new Set<string>();
   const drop = ({ location, after }: Write) => planned.delete(location) && hasContent(after) && blocked.add(location);

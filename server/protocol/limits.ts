@@ -38,4 +38,5 @@ export const limits = {
   instructionBytes: 32 * 1024,
   skillBytes: 256 * 1024,
   pageSize: 200,
+  searchChars: 200,
 } as const;

@@ -6,6 +6,7 @@ import { accountRequests } from './requests/account';
 import { changeRequests } from './requests/changes';
 import { configRequests } from './requests/config';
 import { extensionRequests } from './requests/extensions';
+import { settingsRequests } from './requests/settings';
 import { threadRequests } from './requests/threads';
 import { turnRequests } from './requests/turns';
 import { utilityRequests } from './requests/utilities';
@@ -29,6 +30,7 @@ export const clientRequests = {
   ...configRequests,
   ...accountRequests,
   ...extensionRequests,
+  ...settingsRequests,
   ...utilityRequests,
 };
 
@@ -48,7 +50,7 @@ export type Notification<M extends NotificationMethod = NotificationMethod> = {
 
 export type ServerMethod = keyof typeof serverRequests;
 /** The requests for which a turn waits. */
-export type TurnMethod = Exclude<ServerMethod, `reins/buffer/${string}`>;
+export type TurnMethod = Exclude<ServerMethod, `reins/${'buffer' | 'lm'}/${string}`>;
 export type ServerRequest<M extends ServerMethod = ServerMethod> = {
   [K in M]: { method: K; params: z.output<(typeof serverRequests)[K]['params']> };
 }[M];

@@ -11,6 +11,7 @@ import type { Notification, ServerRequest, TurnMethod } from '../protocol/method
 import type { TokenCounts, Turn } from '../protocol/threads';
 import { noTokens, type ThreadRecord, type ThreadSettings, type TurnRecord } from '../store/records';
 import type { CommandSessions } from '../tools/command-sessions';
+import { inProject } from '../worktree/places';
 import type { Audience } from './audience';
 import type { Services } from './services';
 import type { StoredThread } from './stored-thread';
@@ -144,7 +145,7 @@ export class RunningTurn implements AgentTurn {
   /** A project's rules go in the user's own file too, where they need no trust and cannot be committed by accident. */
   async saveRule(kind: keyof Rules, rule: string, scope: 'user' | 'project'): Promise<void> {
     const path = [
-      ...(scope === 'project' ? ['projects', projectDirectories(this.settings.cwd)[0]] : []),
+      ...(scope === 'project' ? ['projects', projectDirectories(inProject(this.settings.cwd))[0]] : []),
       'rules',
       kind,
     ];

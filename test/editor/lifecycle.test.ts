@@ -19,8 +19,9 @@ test('with no model, the sidebar says how to connect one, and takes a key or a c
 
   await editor.quickOpen('>Reins: Open config.toml');
   await page.locator('.part.editor .view-lines').click();
-  await page.keyboard.insertText('model = 5');
-  await expectText(view.getByRole('alert'), 'config.toml:3: model: expected string');
+  await page.keyboard.press('Control+Home');
+  await page.keyboard.insertText('model = 5\n');
+  await expectText(view.getByRole('alert'), 'config.toml:1: model: expected string');
   await editor.send('Not lost');
   await expect.poll(() => editor.composer.inputValue()).toBe('Not lost');
   await editor.screenshot('config error');

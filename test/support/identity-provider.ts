@@ -12,7 +12,7 @@ export async function startIdentityProvider(host = '127.0.0.1') {
   const server = createServer();
   await once(server.listen(0, host), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  const issuer = `http://${host}:${server.address().port}`;
+  const issuer = `http://${host.includes(':') ? `[${host}]` : host}:${server.address().port}`;
   const state = {
     account: 'someone',
     grantsPlan: true,

@@ -46,11 +46,11 @@ export async function makeWorld({ files = {}, config = '', provider = '' }: Worl
       mkdirSync(dirname(world.path(name)), { recursive: true });
       writeFileSync(world.path(name), content);
     },
-    /** The built-in provider and its sign-in always point at the scripted model too, so that no test can reach the real ones. */
+    /** The built-in providers and the sign-in always point at the scripted model too, so that no test can reach the real ones. */
     configure: (text: string) =>
       world.write(
         join(home, 'config.toml'),
-        `openai_base_url = "${model.url}"\n${text.includes('chatgpt_issuer') ? '' : `chatgpt_issuer = "${model.url}"`}\n${text}`,
+        `openai_base_url = "${model.url}"\n${text.includes('chatgpt_issuer') ? '' : `chatgpt_issuer = "${model.url}"`}\n${text}${redirections(text, model.url)}`,
       ),
     /** The command lines of the processes that work in the project. */
     processes: () => processesIn(cwd),
@@ -68,6 +68,13 @@ export async function makeWorld({ files = {}, config = '', provider = '' }: Worl
   });
   return world;
 }
+
+/** The connect screen looks for local servers, and must not find any that a test has not started. */
+const redirections = (config: string, url: string) =>
+  ['openrouter', 'llamacpp', 'vllm', 'ollama', 'lmstudio']
+    .filter((id) => !config.includes(`[model_providers.${id}]`))
+    .map((id) => `\n[model_providers.${id}]\nbase_url = "${url}"\n`)
+    .join('');
 
 async function scriptedModel() {
   const replies = [];

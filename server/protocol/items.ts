@@ -38,17 +38,22 @@ export type FileChange = z.output<typeof FileChange>;
 export const ProposedFile = z.lazy(() => z.object({ path: text, before: textOrNull, after: textOrNull }));
 export type ProposedFile = z.output<typeof ProposedFile>;
 
-export const Finding = z.lazy(() =>
-  z.object({
-    file: text,
-    startLine: z.number(),
-    endLine: z.number(),
-    severity: z.enum(['critical', 'high', 'medium', 'low']),
-    title: text,
-    body: text,
-  }),
-);
+const finding = () => ({
+  file: text,
+  startLine: z.number(),
+  endLine: z.number(),
+  severity: z.enum(['critical', 'high', 'medium', 'low']),
+  title: text,
+  body: text,
+});
+export const Finding = z.lazy(() => z.object(finding()));
 export type Finding = z.output<typeof Finding>;
+
+/** The anchor has a hash of each of its lines as they were reviewed, after those of `linesAbove` neighbours. */
+export const AnchoredFinding = z.lazy(() =>
+  z.object({ ...finding(), anchor: z.optional(z.object({ hashes: z.array(z.number()), linesAbove: z.number() })) }),
+);
+export type AnchoredFinding = z.output<typeof AnchoredFinding>;
 
 export const ToolContent = z.lazy(() =>
   z.discriminatedUnion('type', [
@@ -110,7 +115,7 @@ export const Item = z.lazy(() => {
     item('webSearch', { query: text }),
     item('imageView', { path: text }),
     item('enteredReviewMode', { review: text }),
-    item('exitedReviewMode', { review: text, 'reins/findings': z.array(Finding) }),
+    item('exitedReviewMode', { review: text, 'reins/findings': z.array(AnchoredFinding) }),
     item('contextCompaction', { 'reins/summary': z.optional(text) }),
   ]);
 });

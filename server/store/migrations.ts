@@ -111,4 +111,8 @@ export const migrations = [
     seen_ms    INTEGER NOT NULL
   ) STRICT;
   `,
+  `
+  CREATE INDEX reviews ON items (turn_key) WHERE json LIKE '{"type":"exitedReviewMode"%';
+  CREATE TABLE dismissed_findings (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+  `,
 ];

@@ -5,6 +5,7 @@ import { Blobs } from './blobs';
 import { ChangeTable } from './change-table';
 import { ContentTable } from './content-table';
 import { Database } from './database';
+import { FindingTable } from './finding-table';
 import type { TurnRecord } from './records';
 import { ThreadTable } from './thread-table';
 import { UndoTable } from './undo-table';
@@ -44,6 +45,7 @@ export class Store {
   readonly contents: ContentTable;
   readonly undos: UndoTable;
   readonly actions: ActionTable;
+  readonly findings: FindingTable;
   readonly #db: Database;
   readonly #blobs: Blobs;
 
@@ -55,6 +57,7 @@ export class Store {
     this.contents = new ContentTable(this.#db);
     this.undos = new UndoTable(this.#db);
     this.actions = new ActionTable(this.#db);
+    this.findings = new FindingTable(this.#db);
   }
 
   transaction<T>(work: () => T): T {

@@ -13,6 +13,7 @@ Usage: reins COMMAND [-c key=value]... [--profile NAME]
   app-server generate-json-schema --out DIR  Write its JSON Schemas.
   app-server generate-reference --out DIR    Write its reference page.
   debug app-server send-message-v2 TEXT      Run one turn, and print every message of it.
+  lsp                                        Serve the Language Server Protocol on standard input and output.
   import-codex [FILE]                        Copy the settings of a Codex config.toml.
 
   -c, --config KEY=VALUE  Override a key of config.toml.
@@ -36,6 +37,9 @@ async function main(): Promise<void> {
       out: { type: 'string', short: 'o' },
       // Codex's generators take it. We have no experimental methods to add.
       experimental: { type: 'boolean' },
+      // Editors add these when they start a language server.
+      stdio: { type: 'boolean' },
+      clientProcessId: { type: 'string' },
       help: { type: 'boolean', short: 'h' },
       version: { type: 'boolean', short: 'V' },
     },
@@ -58,6 +62,7 @@ async function main(): Promise<void> {
   }
   if (is('debug app-server send-message-v2', 1))
     return (await import('./frontends/debug')).sendMessage(positionals[3] as string, overrides);
+  if (is('lsp')) return (await import('./frontends/lsp')).serveLanguage(overrides);
   if (is('import-codex') || is('import-codex', 1))
     return (await import('./frontends/import-codex')).importCodex(positionals[1]);
   throw new Error(

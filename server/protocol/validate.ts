@@ -9,11 +9,11 @@ function describe(issue: Issue): string {
   if (issue.code === 'too_small')
     return issue.origin === 'number' ? `must be at least ${issue.minimum}` : 'must not be empty';
   if (issue.code === 'invalid_union')
-    return issue.errors[0]?.[0] ? locate(issue.errors[0][0]) : 'not one of the known types';
+    return issue.errors[0]?.[0] ? describeIssue(issue.errors[0][0]) : 'not one of the known types';
   return issue.message;
 }
 
-const locate = (issue: Issue) =>
+export const describeIssue = (issue: Issue) =>
   issue.path.length > 0 ? `${issue.path.join('.')}: ${describe(issue)}` : describe(issue);
 
 /** Parses `value`, or throws the error that `reject` makes of a one-line account of the first problem. */
@@ -25,5 +25,5 @@ export function validate<Schema extends z.ZodMiniType>(
   const result = z.safeParse(schema, value);
   if (result.success) return result.data;
   const issue = result.error.issues[0] as Issue;
-  throw reject(locate(issue), issue.path.map(String));
+  throw reject(describeIssue(issue), issue.path.map(String));
 }

@@ -1,0 +1,38 @@
+// A bundle of its own, which is read only when the language server is first needed.
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import { LanguageClient, RevealOutputChannelOn } from 'vscode-languageclient/node';
+import { type LanguageOptions, sidebarMessages, type Task } from '../../server/client/language';
+import type { Method } from '../../server/protocol/methods';
+
+export interface LanguageHost {
+  script: string;
+  log: vscode.LogOutputChannel;
+  request(method: Method, params: never): Promise<unknown>;
+  compose(task: Task): void;
+}
+
+export async function startLanguageClient({ script, log, request, compose }: LanguageHost): Promise<LanguageClient> {
+  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+  const client = new LanguageClient(
+    'reins.language',
+    'Reins',
+    { command: process.execPath, args: [script, 'lsp'], options: { cwd: homedir(), env } },
+    {
+      documentSelector: [{ scheme: 'file' }],
+      outputChannel: log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      synchronize: { configurationSection: 'reins.todoLens' },
+      initializationOptions: (): LanguageOptions => ({
+        sidebar: true,
+        todoLens: vscode.workspace.getConfiguration('reins').get('todoLens', true),
+      }),
+    },
+  );
+  client.onRequest(sidebarMessages.request, ({ method, params }: { method: Method; params: never }) =>
+    request(method, params),
+  );
+  client.onNotification(sidebarMessages.compose, compose);
+  await client.start();
+  return client;
+}

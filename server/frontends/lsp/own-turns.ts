@@ -1,0 +1,73 @@
+import { type Connection, MessageType, ShowMessageNotification } from 'vscode-languageserver';
+import { counted } from '../../client/change-words';
+import { revealInvisible, shorten } from '../../client/display';
+import type { Task } from '../../client/language';
+import type { Params } from '../../protocol/methods';
+import type { Harness, Outcome } from './harness';
+
+const longestReport = 600;
+
+/** Some editors make a link that runs a command out of `[text](…)`. */
+export const tell = (connection: Connection, type: MessageType, text: string) =>
+  connection.sendNotification(ShowMessageNotification.type, {
+    type,
+    message: shorten(revealInvisible(text), longestReport).replaceAll('](', '] ('),
+  });
+
+/** Tasks and reviews for an editor that has no sidebar: shown as progress, and reported in a message. */
+export class OwnTurns {
+  #isBusy = false;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly harness: Harness,
+  ) {}
+
+  /** True if the turn finished, and changed files. */
+  async perform(cwd: string, { text, attachments }: Task): Promise<boolean> {
+    const input = [{ text }, ...attachments].map(({ text }) => ({ type: 'text' as const, text }));
+    const { threadId, turn, items, declined } = await this.#run(cwd, text, (threadId) =>
+      this.harness.request('turn/start', { threadId, input }),
+    );
+    const { fileCount } = await this.harness.request('reins/changes/list', { threadId, turnId: turn.id });
+    const sentences = [
+      turn.status === 'interrupted' && 'Stopped.',
+      `Reins changed ${counted(fileCount, 'file')}.`,
+      declined > 0 && `It was refused ${counted(declined, 'action')} that would need your approval.`,
+      turn.error?.message ?? items.findLast((item) => item.type === 'agentMessage')?.text,
+    ];
+    const type = turn.error ? MessageType.Error : declined > 0 ? MessageType.Warning : MessageType.Info;
+    await tell(this.connection, type, sentences.filter(Boolean).join(' '));
+    return turn.status === 'completed' && fileCount > 0;
+  }
+
+  async review(cwd: string, target: Params<'review/start'>['target']): Promise<void> {
+    const { turn, items } = await this.#run(cwd, 'Reviewing', (threadId) =>
+      this.harness.request('review/start', { threadId, target }),
+    );
+    if (turn.error) throw new Error(turn.error.message);
+    const report = items.findLast((item) => item.type === 'exitedReviewMode');
+    const count = counted(report?.['reins/findings'].length ?? 0, 'finding');
+    const text =
+      turn.status === 'completed' ? `${count}. ${report?.review.split('\n\n')[0]}` : 'The review was stopped.';
+    await tell(this.connection, MessageType.Info, text);
+  }
+
+  /** One at a time, so that a second click does not set two agents on the same lines. */
+  async #run(cwd: string, title: string, begin: Parameters<Harness['run']>[2]): Promise<Outcome> {
+    if (this.#isBusy) throw new Error('Reins is still at work on the last task.');
+    this.#isBusy = true;
+    let progress: { done(): void } | undefined;
+    try {
+      const reporter = await this.connection.window.createWorkDoneProgress();
+      progress = reporter;
+      const stop = new AbortController();
+      reporter.token.onCancellationRequested(() => stop.abort());
+      reporter.begin('Reins', undefined, shorten(title, 100), true);
+      return await this.harness.run(cwd, stop.signal, begin);
+    } finally {
+      this.#isBusy = false;
+      progress?.done();
+    }
+  }
+}

@@ -5,6 +5,8 @@ import { ensurePackages, runTool } from './setup.mjs';
 
 export const vsixPath = join(root, 'reins.vsix');
 
+const smallPieceBytes = 7000;
+
 export async function build() {
   ensurePackages();
   const esbuild = await import('esbuild');
@@ -18,9 +20,12 @@ export async function build() {
     copyNativeFiles(),
     esbuild.build({
       ...forNode,
-      entryPoints: ['extension/extension.ts'],
-      outfile: 'dist/extension.js',
-      external: ['vscode'],
+      entryPoints: ['extension/extension.ts', 'extension/language/language-client.ts'],
+      entryNames: '[name]',
+      outdir: 'dist',
+      // The language client is larger than all the rest, so activation does not read it.
+      external: ['vscode', './language-client'],
+      supported: { 'dynamic-import': false },
     }),
     esbuild.build({
       ...common,
@@ -51,16 +56,40 @@ async function buildServer(esbuild, options) {
     loader: { '.md': 'text' },
     define: { REINS_VERSION: JSON.stringify(version) },
   });
+  const pieces = new Map();
   for (const { path, text } of outputFiles) {
     const { code } = await esbuild.transform(text, {
       format: 'cjs',
       minify: true,
       supported: { 'dynamic-import': false },
     });
-    const isMain = path === join(root, 'dist', 'reins.js');
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, isMain ? `#!/usr/bin/env node\n${code}` : code, { mode: isMain ? 0o755 : 0o644 });
+    pieces.set(path, code);
   }
+  const main = join(root, 'dist', 'reins.js');
+  for (const [path, code] of packSmallPieces(pieces, main)) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, path === main ? `#!/usr/bin/env node\n${code}` : code, { mode: path === main ? 0o755 : 0o644 });
+  }
+}
+
+/** Splitting leaves dozens of scraps that cost more to open than to parse. They share a file, and each still runs only at first use. */
+function packSmallPieces(pieces, main) {
+  const small = [...pieces.keys()].filter((path) => path !== main && pieces.get(path).length < smallPieceBytes);
+  const names = new Set(small.map((path) => basename(path)));
+  const redirected = (path) =>
+    pieces
+      .get(path)
+      .replace(/require\("(\.\/(?:server\/)?)([\w-]+\.js)"\)/g, (call, folder, name) =>
+        names.has(name) ? `require("${folder}small.js")("${name}")` : call,
+      );
+  const pack = `const pieces = {${small.map((path) => `"${basename(path)}"(module) {${redirected(path)}}`).join(',\n')}};
+const loaded = {};
+module.exports = (name) => {
+  if (!loaded[name]) pieces[name]((loaded[name] = { exports: {} }));
+  return loaded[name].exports;
+};`;
+  const large = [...pieces.keys()].filter((path) => !small.includes(path));
+  return [...large.map((path) => [path, redirected(path)]), [join(root, 'dist', 'server', 'small.js'), pack]];
 }
 
 /** The programs and libraries for this platform, from the packages that npm has picked for it. */

@@ -6,6 +6,7 @@ import { isWithin, realLocation } from '../sandbox/paths';
 import type { ThreadSettings } from '../store/records';
 import { untilAborted } from '../until-aborted';
 import type { Action } from '../workspace/attribution';
+import { TurnDiagnostics } from '../workspace/diagnostics';
 import { type Difference, ignoredReason } from '../workspace/differences';
 import { rootsOf } from '../workspace/roots';
 import { ChangeSet } from './change-set';
@@ -34,6 +35,7 @@ const prepareAfterMs = 200;
 
 /** Puts all that one turn changes into the ledger. */
 export class TurnChanges {
+  readonly diagnostics: TurnDiagnostics;
   readonly #diff = new TurnDiff();
   readonly #observations = new Set<Observation>();
   readonly #preparing = setTimeout(() => this.#prepare(), prepareAfterMs);
@@ -44,17 +46,21 @@ export class TurnChanges {
     readonly files: Files,
     private readonly place: Omit<Step, 'startedMs'>,
     private readonly turn: Turn,
-  ) {}
+  ) {
+    this.diagnostics = new TurnDiagnostics(files.diagnosticSources, { threadId: place.threadId, turnId: place.turnId });
+  }
 
   /** Applies a patch. `moves` gives the old location of each new one. */
   async write(writes: Write[], moves: Map<string, string>): Promise<void> {
     const step = { ...this.place, startedMs: Date.now() };
+    this.diagnostics.mark();
     const behind = await writeFiles(this.files, writes, (all) => {
       recordEdits(
         step,
         all.map(({ location: path, before, after }) => ({ path, before, after, movedFrom: moves.get(path) })),
       );
       this.#note(all.map(({ location }) => location));
+      for (const write of all) this.diagnostics.note(write.location, write);
     });
     if (behind.length > 0) this.turn.warn(saveConflictWarning(behind));
     await this.#announce();
@@ -69,6 +75,7 @@ export class TurnChanges {
   /** Call it before an action that may change any file. Throws only if the turn is stopped meanwhile. */
   async observe(label: string, cwd: string, { isConfined = false } = {}): Promise<Observation> {
     const action: Action = { ...this.place, startedMs: Date.now(), label, onChanges: (found) => this.#found(found) };
+    this.diagnostics.mark();
     const { roots, tooWide } = rootsOf(this.turn.settings);
     const unfollowed = (root: string, why: string) => this.#record(action, [{ path: root, reason: why }]);
     for (const root of tooWide) unfollowed(root, 'commands are not tracked in a folder this wide');
@@ -150,7 +157,9 @@ export class TurnChanges {
     this.#note(differences.map(({ path }) => path));
     for (const difference of differences) {
       const { path } = difference;
-      if ('reason' in difference || !this.files.buffers.has(path)) continue;
+      if ('reason' in difference) continue;
+      this.diagnostics.note(path, difference);
+      if (!this.files.buffers.has(path)) continue;
       if (!(await this.files.buffers.carry(path, difference, difference))) this.turn.warn(saveConflictWarning([path]));
     }
   }

@@ -5,6 +5,7 @@ import { type FileState, sameContent, sameState, stateAt } from '../changes/file
 import type { Journal } from '../changes/journal';
 import { PatchError } from '../changes/patch-format';
 import { realLocation } from '../sandbox/paths';
+import type { Subscriber } from '../threads/subscriber';
 import type { Buffers, Unsaved } from '../workspace/buffers';
 import type { Workspaces } from '../workspace/workspaces';
 import { merge, textOf } from './track';
@@ -13,6 +14,8 @@ export interface Files {
   journal: Journal;
   buffers: Buffers;
   workspaces: Workspaces;
+  /** The clients that offer their errors and warnings. */
+  diagnosticSources: Set<Subscriber>;
 }
 
 /** A file as the user sees it. */

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { inItem, inTurn, json, jsonObject, request, text, textOrNull } from './define';
 import { CommandAction, ToolContent } from './items';
 import { Decision } from './permissions';
+import { diagnosticServerRequests } from './requests/diagnostics';
 
 const approval = () => ({ ...inItem, startedAtMs: z.number(), reason: textOrNull });
 
@@ -73,4 +74,5 @@ export const serverRequests = {
     }),
     () => ({ applied: z.boolean() }),
   ),
+  ...diagnosticServerRequests,
 };

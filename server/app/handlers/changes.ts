@@ -90,6 +90,12 @@ export const changeHandlers = {
     return {};
   },
 
+  'reins/editor/diagnostics'({ offered }, { diagnosticSources }, client) {
+    if (offered) diagnosticSources.add(client);
+    else diagnosticSources.delete(client);
+    return {};
+  },
+
   async 'reins/editor/willWrite'({ paths }, { workspaces }) {
     const key = JSON.stringify(paths);
     await endWrite(key);

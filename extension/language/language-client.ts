@@ -22,7 +22,8 @@ export async function startLanguageClient({ script, log, request, compose }: Lan
       documentSelector: [{ scheme: 'file' }],
       outputChannel: log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
-      synchronize: { configurationSection: 'reins.todoLens' },
+      // The whole section, because the library leaves out a single setting that is false.
+      synchronize: { configurationSection: 'reins' },
       initializationOptions: (): LanguageOptions => ({
         sidebar: true,
         todoLens: vscode.workspace.getConfiguration('reins').get('todoLens', true),

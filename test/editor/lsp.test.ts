@@ -68,14 +68,13 @@ test('the language server starts when needed, for TODO comments, findings and co
   await expectText(page.locator('.suggest-widget.visible'), 'workspace-write');
   await expect.poll(() => squiggles.count()).toBe(1);
   await editor.screenshot('config completion');
-  await page.locator('.suggest-widget .monaco-list-row', { hasText: 'read-only' }).click();
+  await page.keyboard.press('Enter');
   await expect.poll(editor.shownText).toContain('sandbox_mode = "read-only"\n');
   await expect.poll(() => squiggles.count()).toBe(0);
 
-  world.write('.vscode/settings.json', '{ "reins.todoLens": false }');
   await editor.quickOpen('cart.py');
-  await page.locator('.view-line', { hasText: 'TODO' }).waitFor();
-  await page.waitForTimeout(1500);
+  await editor.lens('Do with Reins').waitFor();
+  world.write('.vscode/settings.json', '{ "reins.todoLens": false }');
   await expect.poll(() => editor.lens('Do with Reins').count()).toBe(0);
 });
 

@@ -158,7 +158,7 @@ test('TODO comments get a lens, whose task runs alone and can be cancelled', asy
   const [lens] = await editor.ask('codeLens', 'a.js');
   world.write('a.js', `\n${text}`);
   await editor.type('a.js', `\n${text}`);
-  world.model.reply(wait(new Promise(() => {})));
+  world.model.reply(wait());
   const running = editor.run(lens.command);
   await poll(() => world.model.requests.length).toBe(1);
   expect(world.model.texts().at(-1)).toContain('a.js:3: // TODO: round it');

@@ -19,8 +19,10 @@ export function completeConfig(document: TextDocument, { line, character }: Posi
   const [, assigned, value = ''] = /^([^#=]+)=\s*(["']?[\w-]*)$/.exec(before) ?? [];
   if (assigned) {
     const key = keyAt([...table, ...pathOf(assigned)]);
-    return (key ? valuesOf(key) : []).map((label) => ({
+    return (key ? valuesOf(key) : []).map((label, index) => ({
       label,
+      // In the schema's order. By the alphabet, a stray Enter would choose full access.
+      sortText: String(index),
       kind: CompletionItemKind.EnumMember,
       textEdit: replacing(value, /^[\w-]*["']?/, label),
     }));

@@ -3,6 +3,7 @@ import { inItem, inTurn, json, jsonObject, request, text, textOrNull } from './d
 import { editorModelRequests } from './editor-models';
 import { CommandAction, ToolContent } from './items';
 import { Decision } from './permissions';
+import { diagnosticServerRequests } from './requests/diagnostics';
 
 const approval = () => ({ ...inItem, startedAtMs: z.number(), reason: textOrNull });
 
@@ -75,4 +76,5 @@ export const serverRequests = {
     () => ({ applied: z.boolean() }),
   ),
   ...editorModelRequests,
+  ...diagnosticServerRequests,
 };

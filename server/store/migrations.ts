@@ -141,4 +141,8 @@ export const migrations = [
   ) STRICT;
   CREATE INDEX brought_files_by_name ON brought_files (worktree, name);
   `,
+  `
+  CREATE INDEX reviews ON items (turn_key) WHERE json LIKE '{"type":"exitedReviewMode"%';
+  CREATE TABLE dismissed_findings (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+  `,
 ];

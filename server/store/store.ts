@@ -6,6 +6,7 @@ import { BroughtTable } from './brought-table';
 import { ChangeTable } from './change-table';
 import { ContentTable } from './content-table';
 import { Database } from './database';
+import { FindingTable } from './finding-table';
 import type { TurnRecord } from './records';
 import { ThreadSearch } from './thread-search';
 import { ThreadTable } from './thread-table';
@@ -51,6 +52,7 @@ export class Store {
   readonly actions: ActionTable;
   readonly brought: BroughtTable;
   readonly search: ThreadSearch;
+  readonly findings: FindingTable;
   readonly #db: Database;
   readonly #blobs: Blobs;
 
@@ -64,6 +66,7 @@ export class Store {
     this.actions = new ActionTable(this.#db);
     this.brought = new BroughtTable(this.#db);
     this.search = new ThreadSearch(this.#db);
+    this.findings = new FindingTable(this.#db);
   }
 
   transaction<T>(work: () => T): T {

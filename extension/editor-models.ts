@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import type { EditorMessage, EditorModelAnswers } from '../server/protocol/editor-models';
+import type { Answers } from '../server/client/client';
+import type { EditorMessage } from '../server/protocol/editor-models';
 import { messageOf } from '../server/protocol/errors';
 import type { Answer, ServerRequest } from '../server/protocol/methods';
 import type { ServerProcess } from './server-process';
@@ -21,7 +22,7 @@ export function offerEditorModels(server: ServerProcess): vscode.Disposable {
     streams.delete(streamId);
     return {};
   };
-  const answers: EditorModelAnswers = {
+  const answers: Answers<'lm'> = {
     'reins/lm/list': async () => ({
       models: (await vscode.lm.selectChatModels()).map((model) => ({
         id: idOf(model),
@@ -37,7 +38,7 @@ export function offerEditorModels(server: ServerProcess): vscode.Disposable {
     'reins/lm/read': async ({ streamId }) => ({ part: (await streams.get(streamId)?.parts.next())?.value ?? null }),
     'reins/lm/close': ({ streamId }) => close(streamId),
   };
-  server.models = answers;
+  server.answerers.push(answers);
   return server.onEvent((event) => {
     if (event.type !== 'state') return;
     // A server that has gone cannot cancel what it asked for.

@@ -6,7 +6,9 @@ import { callForAttention } from './attention';
 import { shareEditorContext } from './context/editor-context';
 import { hostQueries } from './context/sources';
 import { TerminalLog } from './context/terminal-log';
+import { Diagnostics } from './diagnostics/diagnostics';
 import { offerEditorModels } from './editor-models';
+import { Language } from './language/language';
 import { startReview } from './review/review';
 import { ServerProcess } from './server-process';
 import { Sidebar } from './sidebar';
@@ -20,7 +22,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Reins', { log: true });
   server = new ServerProcess(context, log);
   const unsaved = new UnsavedFiles(server, context.workspaceState);
-  server.editor = unsaved;
+  const diagnostics = new Diagnostics(server);
+  server.answerers.push(unsaved, diagnostics);
   const typing = new TypingWatch();
   const terminals = new TerminalLog();
   const sidebar = new Sidebar(context.extensionUri, server, log, hostQueries(terminals));
@@ -53,6 +56,8 @@ export function activate(context: vscode.ExtensionContext): void {
     approvals,
     turns,
     unsaved,
+    diagnostics,
+    new Language(context, server, sidebar, log),
     offerEditorModels(server),
     terminals,
     shareEditorContext(sidebar, terminals),

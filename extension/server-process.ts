@@ -1,9 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
-import { Client, type Editor, type Request } from '../server/client/client';
+import { type Answers, Client, type Request } from '../server/client/client';
 import type { HostEvent, HostState } from '../server/client/host';
-import type { EditorModelAnswers } from '../server/protocol/editor-models';
 import { messageOf } from '../server/protocol/errors';
 import type { Decision } from '../server/protocol/permissions';
 import { jsonlPeer } from '../server/transport/jsonl';
@@ -28,10 +27,8 @@ export class ServerProcess {
   state: HostState = { type: 'starting' };
   /** The server's home, once it has answered. */
   home: string | undefined;
-  /** Answers the server about unsaved text. */
-  editor: Editor | undefined;
-  /** Answers it about the editor's language models. */
-  models: EditorModelAnswers | undefined;
+  /** They answer the server about unsaved text, diagnostics and the editor's models. */
+  readonly answerers: Partial<Answers>[] = [];
   readonly #events = new vscode.EventEmitter<ServerEvent>();
   readonly onEvent = this.#events.event;
   #running: Running | undefined;
@@ -103,8 +100,7 @@ export class ServerProcess {
       lastWords = (lastWords + text).slice(-1000);
     });
     const client = new Client(jsonlPeer(child.stdout, child.stdin), {
-      editor: this.editor,
-      models: this.models,
+      answerers: this.answerers,
       notification: (notification) => {
         if (notification.method === 'error' || notification.method === 'warning')
           this.log.warn(JSON.stringify(notification.params));

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync, utimesSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Editor } from '../server/client/client';
+import type { Answers } from '../server/client/client';
 import { limits } from '../server/protocol/limits';
 import type { ServerProcess } from './server-process';
 
@@ -37,7 +37,7 @@ const unsavedDocument = (path: string) =>
   vscode.workspace.textDocuments.find(({ uri, isDirty }) => isDirty && uri.scheme === 'file' && uri.fsPath === path);
 
 /** Lets the server work on unsaved text, and tells it which writes are the user's own. */
-export class UnsavedFiles implements Editor, vscode.Disposable {
+export class UnsavedFiles implements Answers<'buffer'>, vscode.Disposable {
   readonly #unsaved = new Map<string, Base | undefined>();
   /** Those that have taken in a change from the disk. Like the text itself, this outlasts a reload of the window. */
   readonly #merged: Record<string, Base>;
@@ -74,13 +74,13 @@ export class UnsavedFiles implements Editor, vscode.Disposable {
     for (const document of workspace.textDocuments) this.#follow(document);
   }
 
-  readonly 'reins/buffer/read': Editor['reins/buffer/read'] = ({ path }) => {
+  readonly 'reins/buffer/read': Answers['reins/buffer/read'] = ({ path }) => {
     const document = unsavedDocument(path);
     const diskHash = this.#unsaved.get(path)?.hash ?? null;
     return { buffer: document ? { text: document.getText(), version: document.version, diskHash } : null };
   };
 
-  readonly 'reins/buffer/edit': Editor['reins/buffer/edit'] = async ({
+  readonly 'reins/buffer/edit': Answers['reins/buffer/edit'] = async ({
     path,
     version,
     edits,

@@ -33,6 +33,17 @@ function filesInTabs(): vscode.Uri[] {
   return vscode.workspace.textDocuments.map(({ uri }) => uri).filter((uri) => inTabs.has(uri.toString()));
 }
 
+/**
+ * To load a file can set off an extension that runs the project's code, such as a linter with a configuration that the agent
+ * wrote, outside the sandbox. Those extensions ask for a trusted workspace. With none of them, only TypeScript can answer.
+ */
+function mayLoad(uri: vscode.Uri): boolean {
+  if (vscode.workspace.getConfiguration().get('reins.diagnoseUnopenedFiles')) return true;
+  const runsProjectCode = ({ id, packageJSON: { isBuiltin, main, capabilities } }: vscode.Extension<unknown>) =>
+    !isBuiltin && main && id !== 'reins.reins' && capabilities?.untrustedWorkspaces?.supported !== true;
+  return /\.[cm]?[jt]sx?$/i.test(uri.path) && !vscode.extensions.all.some(runsProjectCode);
+}
+
 /** Answers the server about the editor's errors and warnings. */
 export class Diagnostics implements vscode.Disposable {
   /** By turn, and then by the address of each file that had been checked. */
@@ -90,6 +101,7 @@ export class Diagnostics implements vscode.Disposable {
 /** Loads the file without showing it, and waits for its problems. Nothing if no language server is known to have looked. */
 async function check(uri: vscode.Uri, deadline: number) {
   if (!vscode.workspace.getWorkspaceFolder(uri)) return undefined;
+  if (!filesInTabs().some((each) => each.toString() === uri.toString()) && !mayLoad(uri)) return undefined;
   const until = async (isOver: () => boolean) => {
     while (!isOver() && Date.now() < deadline) await sleep(pollMs);
     return isOver();

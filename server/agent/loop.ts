@@ -37,6 +37,8 @@ export async function runAgent(turn: AgentTurn, role = coder): Promise<void> {
     });
     if (!calls) continue;
     await toolbox.run(calls);
+    const problems = calls.length > 0 && (await turn.changes.diagnostics.report(turn.settings.cwd, turn.signal));
+    if (problems) turn.record(undefined, [userMessage(problems)]);
     turn.signal.throwIfAborted();
     const isDone: boolean = calls.length === 0 && !turn.hasInput;
     if (isDone && !drafting) return;

@@ -5,6 +5,7 @@ import { canAsk } from '../policy/policy';
 import { Finding } from '../protocol/items';
 import type { ParsedParams } from '../protocol/methods';
 import { Toolbox } from '../tools/toolbox';
+import { anchorFindings } from './anchor-findings';
 import { runAgent } from './loop';
 import reviewPrompt from './review-prompt.md';
 import type { AgentTurn, Aside } from './turn';
@@ -63,7 +64,7 @@ export async function runReview(turn: AgentTurn, target: ReviewTarget): Promise<
     answer?.type === 'message' && answer.role === 'assistant' ? textOf(answer.content) : '',
     turn.settings.cwd,
   );
-  leave(text, findings);
+  leave(text, anchorFindings(findings, turn.settings.cwd));
   turn.record(turn.start({ type: 'agentMessage', text, phase: 'final_answer' }), [
     userMessage(task, 'input'),
     assistantMessage(text),

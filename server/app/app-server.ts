@@ -37,6 +37,7 @@ function createApp(configOverrides: string[]): App {
     stores,
     journal: new Journal(home, presence),
     buffers: new Buffers(),
+    diagnosticSources: new Set<Subscriber>(),
     workspaces: new Workspaces(home, stores, presence),
     models: new Models((provider, rejected) => accounts.find(provider, rejected), clients),
     mcp: new McpPool(home, {

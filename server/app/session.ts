@@ -18,6 +18,7 @@ import { accountHandlers } from './handlers/account';
 import { changeHandlers } from './handlers/changes';
 import { configHandlers } from './handlers/config';
 import { extensionHandlers } from './handlers/extensions';
+import { findingHandlers } from './handlers/findings';
 import { settingsHandlers } from './handlers/settings';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
@@ -28,6 +29,7 @@ const handlers: Handlers = {
   ...changeHandlers,
   ...configHandlers,
   ...extensionHandlers,
+  ...findingHandlers,
   ...settingsHandlers,
   ...utilityHandlers,
   ...threadHandlers,
@@ -56,6 +58,7 @@ export class Session implements Subscriber {
         closed: () => {
           app.clients.delete(this);
           app.buffers.set(this, []);
+          app.diagnosticSources.delete(this);
           for (const id of app.threads.loadedIds) app.threads.unsubscribe(id, this);
           // A script that pipes its requests in still gets the answers that are under way.
           resolve(Promise.race([Promise.allSettled(this.#unanswered), sleep(lastAnswersMs)]));

@@ -1,15 +1,25 @@
-import type { EditorModelAnswers, EditorModelMethod } from '../protocol/editor-models';
 import { errorCodes, RpcError } from '../protocol/errors';
-import type { Answer, ApprovalRequest, Method, Notification, Params, Result, ServerRequest } from '../protocol/methods';
+import type {
+  Answer,
+  ApprovalRequest,
+  Method,
+  Notification,
+  Params,
+  Result,
+  ServerMethod,
+  ServerRequest,
+} from '../protocol/methods';
 import type { Peer, RequestId } from '../protocol/peer';
 import type { Decision } from '../protocol/permissions';
 
 export type Request = <M extends Method>(method: M, params: Params<M>) => Promise<Result<M>>;
 
-type BufferMethod = 'reins/buffer/read' | 'reins/buffer/edit';
-
-/** A client that has unsaved text. */
-export type Editor = { [M in BufferMethod]: (params: ServerRequest<M>['params']) => Answer<M> | Promise<Answer<M>> };
+/** Answers to the requests that the server makes of an editor, such as those under `reins/buffer/`. */
+export type Answers<Area extends string = string> = {
+  [M in Extract<ServerMethod, `reins/${Area}/${string}`>]: (
+    params: ServerRequest<M>['params'],
+  ) => Answer<M> | Promise<Answer<M>>;
+};
 
 export interface Question {
   /** The same for the new copy that a resume brings. */
@@ -20,8 +30,7 @@ export interface Question {
 export interface ClientListener {
   /** Like `approvals`. Without it, questions and forms are refused. */
   questions?(waiting: Question[]): void;
-  editor?: Editor | undefined;
-  models?: EditorModelAnswers | undefined;
+  answerers?: Partial<Answers>[];
   notification(notification: Notification): void;
   /** Called with every waiting approval, oldest first, whenever one comes or goes. */
   approvals(waiting: ApprovalRequest[]): void;
@@ -53,12 +62,10 @@ export class Client {
   ) {
     peer.listen({
       request: (method, params, id) => {
-        if (listener.editor && (method === 'reins/buffer/read' || method === 'reins/buffer/edit'))
-          return listener.editor[method](params as never);
+        const answerer = method.startsWith('reins/') && listener.answerers?.find((each) => method in each);
+        if (answerer) return answerer[method as keyof Answers]?.(params as never);
         if (listener.questions && questionMethods.includes(method))
           return this.#ask(id, { method, params } as Question['request']);
-        if (listener.models && Object.hasOwn(listener.models, method))
-          return listener.models[method as EditorModelMethod](params as never);
         if (!approvalMethods.includes(method))
           throw new RpcError(errorCodes.methodNotFound, `Unknown method ${method}`);
         return new Promise((reply) => {

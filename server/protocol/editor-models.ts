@@ -44,11 +44,3 @@ export const editorModelRequests = {
   ),
 };
 export type EditorModelMethod = keyof typeof editorModelRequests;
-
-type Table = typeof editorModelRequests;
-/** What a client that offers models implements. */
-export type EditorModelAnswers = {
-  [M in EditorModelMethod]: (
-    params: z.output<Table[M]['params']>,
-  ) => z.output<Table[M]['result']> | Promise<z.output<Table[M]['result']>>;
-};

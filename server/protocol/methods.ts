@@ -5,7 +5,9 @@ import { serverNotifications } from './notifications';
 import { accountRequests } from './requests/account';
 import { changeRequests } from './requests/changes';
 import { configRequests } from './requests/config';
+import { diagnosticRequests } from './requests/diagnostics';
 import { extensionRequests } from './requests/extensions';
+import { findingRequests } from './requests/findings';
 import { settingsRequests } from './requests/settings';
 import { threadRequests } from './requests/threads';
 import { turnRequests } from './requests/turns';
@@ -27,6 +29,8 @@ export const clientRequests = {
   ...threadRequests,
   ...turnRequests,
   ...changeRequests,
+  ...diagnosticRequests,
+  ...findingRequests,
   ...configRequests,
   ...accountRequests,
   ...extensionRequests,
@@ -50,7 +54,7 @@ export type Notification<M extends NotificationMethod = NotificationMethod> = {
 
 export type ServerMethod = keyof typeof serverRequests;
 /** The requests for which a turn waits. */
-export type TurnMethod = Exclude<ServerMethod, `reins/${'buffer' | 'lm'}/${string}`>;
+export type TurnMethod = Exclude<ServerMethod, `reins/${string}`>;
 export type ServerRequest<M extends ServerMethod = ServerMethod> = {
   [K in M]: { method: K; params: z.output<(typeof serverRequests)[K]['params']> };
 }[M];

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
-import type { Call, FromHost, HostAction, HostEvent, ToHost } from '../server/client/host';
+import { type Call, type FromHost, type HostAction, type HostEvent, isDelta, type ToHost } from '../server/client/host';
 import { messageOf } from '../server/protocol/errors';
 import { pageHtml } from './page';
+
+const deltaBatchMs = 40;
 
 export interface PageOwner {
   call(call: Call): Promise<unknown>;
@@ -18,6 +20,8 @@ export class ChatPage {
   threadId: string | null = null;
   /** What to tell the page once it has loaded. Undefined from then on. */
   #backlog: HostEvent[] | undefined = [];
+  readonly #outgoing: FromHost[] = [];
+  #resting: NodeJS.Timeout | undefined;
 
   constructor(
     readonly frame: vscode.WebviewView | vscode.WebviewPanel,
@@ -35,13 +39,23 @@ export class ChatPage {
 
   /** Dropped if the page has not loaded. */
   post(message: FromHost): void {
-    if (!this.#backlog) void this.frame.webview.postMessage(message);
+    if (this.#backlog) return;
+    this.#outgoing.push(message);
+    if (!isDelta(message) || !this.#resting) this.#flush();
   }
 
   /** Waits for the page to load. */
   tell(event: HostEvent): void {
     if (this.#backlog) this.#backlog.push(event);
     else this.post(event);
+  }
+
+  /** Each message costs the editor's own thread something, so the deltas that follow one go together. */
+  #flush(): void {
+    const messages = this.#outgoing.splice(0);
+    clearTimeout(this.#resting);
+    this.#resting = messages.some(isDelta) ? setTimeout(() => this.#flush(), deltaBatchMs) : undefined;
+    if (messages.length > 0 && !this.#backlog) void this.frame.webview.postMessage(messages);
   }
 
   #receive(message: ToHost): void {

@@ -234,6 +234,9 @@ export class Chat {
       const opened = await this.host.request('thread/resume', { threadId, excludeTurns: true });
       const snapshot = await this.host.request('reins/thread/timeline', { threadId, limit: firstItems });
       if (this.#state.threadId !== threadId) return;
+      // The thread may have been planning in another view.
+      const lastMessage = snapshot.turns.at(-1)?.items.findLast((item) => item.type === 'userMessage');
+      if (!this.#state.thread && lastMessage?.['reins/planning']) this.sender.setPlanning(true);
       this.store.set({ thread: { ...openThreadOf(opened), ...snapshot } });
       this.#announceView();
       void this.review.refresh();

@@ -1,4 +1,13 @@
-import type { Call, FromHost, Host, HostEvent, SavedView, ToHost } from '../server/client/host';
+import {
+  type Call,
+  type FromHost,
+  type Host,
+  type HostEvent,
+  isDelta,
+  type SavedView,
+  type ToHost,
+} from '../server/client/host';
+import { paceAroundTyping } from './stream-pacing';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: ToHost): void;
@@ -38,12 +47,14 @@ export function vscodeHost(): Host {
     request: (method, params) => call('request', method, params),
     query: (name, argument) => call('query', name, argument),
     listen(listener: (event: HostEvent) => void) {
-      window.addEventListener('message', ({ data: message, origin }: MessageEvent<FromHost>) => {
-        if (origin !== window.origin) return;
+      const receive = paceAroundTyping((message: FromHost) => {
         if (message.type !== 'response') return listener(message);
         if (message.error === undefined) pending.get(message.id)?.resolve(message.result);
         else pending.get(message.id)?.reject(new Error(message.error));
         pending.delete(message.id);
+      }, isDelta);
+      window.addEventListener('message', ({ data: messages, origin }: MessageEvent<FromHost[]>) => {
+        if (origin === window.origin) for (const message of messages) receive(message);
       });
       api.postMessage({ type: 'loaded', platform: navigator.platform });
       reportKeyboard();

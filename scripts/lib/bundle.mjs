@@ -7,6 +7,22 @@ export const vsixPath = join(root, 'reins.vsix');
 
 const smallPieceBytes = 7000;
 
+/** For each `import * as vscode`, esbuild would copy the whole API, which slows activation. */
+const oneEditorApi = {
+  name: 'one-editor-api',
+  setup({ onLoad, onResolve }) {
+    onResolve({ filter: /^editor-api$/ }, ({ path }) => ({ path, namespace: 'editor-api' }));
+    onLoad({ filter: /./, namespace: 'editor-api' }, () => ({ contents: "export default require('vscode')" }));
+    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(
+        "import * as vscode from 'vscode'",
+        "import vscode from 'editor-api'",
+      ),
+      loader: 'ts',
+    }));
+  },
+};
+
 export async function build() {
   ensurePackages();
   const esbuild = await import('esbuild');
@@ -25,6 +41,7 @@ export async function build() {
       outdir: 'dist',
       // The language client is larger than all the rest, so activation does not read it.
       external: ['vscode', './language-client'],
+      plugins: [oneEditorApi],
       supported: { 'dynamic-import': false },
     }),
     esbuild.build({

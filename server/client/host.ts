@@ -95,9 +95,13 @@ export interface Host {
   save(changes: SavedView): void;
 }
 
-/** The messages that carry `Host` between a webview and the extension. */
+/** The messages that carry `Host` between a webview and the extension. Those from the extension come in lists. */
 export type Call =
   | { type: 'request'; id: number; method: Method; params: unknown }
   | { type: 'query'; id: number; method: keyof HostQueries; params: unknown };
 export type ToHost = HostAction | Call;
 export type FromHost = HostEvent | { type: 'response'; id: number; result?: unknown; error?: string };
+
+/** More of an item's text, which may come a moment late. */
+export const isDelta = (message: FromHost) =>
+  message.type === 'notification' && /delta$/i.test(message.notification.method);

@@ -71,7 +71,8 @@ test('Continue with ChatGPT signs in through the browser, and Sign Out undoes it
   await editor.dialog.getByRole('button', { name: 'Open', exact: true }).click();
   expect(await identity.visit(await opened.promise)).toContain('signed in');
 
-  await view.getByRole('button', { name: 'Using ChatGPT plan' }).click();
+  await view.getByText('Using ChatGPT plan').click();
+  await view.getByRole('menuitem', { name: 'Connect a Model' }).click();
   await view.getByRole('button', { name: 'Sign Out' }).click();
   await view.getByRole('button', { name: 'Continue with ChatGPT' }).waitFor();
   expect(identity.state.revocations).toBe(1);

@@ -52,7 +52,7 @@ test('a crashed server restarts within a budget, and a failed start is explained
           readdirSync(logs, { recursive: true }).find((name) => name.endsWith('Reins.log')),
         ),
       );
-    await expect.poll(() => log().trim().endsWith('The server is ready')).toBe(true);
+    await expect.poll(() => log().split('Starting').at(-1)).toMatch(/The server is ready(?![\s\S]*ended)/);
     const [pid] = serverProcesses(world);
     const before = log();
     process.kill(pid, 'SIGKILL');

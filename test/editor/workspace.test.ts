@@ -27,7 +27,7 @@ test('reads fold, output has colour, questions and forms are answered in place, 
     exec("printf '\\033[1;31mFAIL\\033[0m one \\033]0;title\\007\\033[32mPASS\\033[0m two'"),
     call('request_user_input', { questions: [{ id: 'indent', question: 'How shall I indent?', options }] }),
     call('mcp__all__trigger-elicitation-request', {}),
-    say("Use this:\n\n```js\nconst price = '$1 $a';\n```"),
+    say("Use this in `./b.txt:2`:\n\n```js\nconst price = '$1 $a';\n```"),
   );
   await editor.send('Go');
   const question = view.getByRole('form', { name: 'Question' });
@@ -56,6 +56,9 @@ test('reads fold, output has colour, questions and forms are answered in place, 
   await view.getByRole('list', { name: 'Checklist' }).waitFor();
   await view.getByRole('button', { name: 'Insert at the cursor' }).click();
   await expect.poll(() => editor.shownText()).toBe("const price = '$1 $a';");
+  await view.getByRole('button', { name: './b.txt:2' }).click();
+  await expect.poll(() => editor.shownText()).toBe('b\n');
+  await expectText(editor.page.locator('#status\\.editor\\.selection'), 'Ln 2,');
 });
 
 test('a thread opens as a tab and runs beside another, the menus feed the chat, and both roots are covered', async () => {

@@ -37,7 +37,7 @@ export function ContextMeter() {
           />
         </svg>
       ) : (
-        compact(last.totalTokens)
+        value
       )}
     </Picker>
   );

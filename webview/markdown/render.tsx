@@ -51,7 +51,7 @@ function render(token: MarkedToken): ReactNode {
     case 'code':
       return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0] ?? ''} />;
     case 'codespan':
-      return <code>{token.text}</code>;
+      return fileReference.test(token.text) ? <FileReference text={token.text} /> : <code>{token.text}</code>;
     case 'link':
       return <Link target={token.href}>{renderTokens(token.tokens)}</Link>;
     case 'image':
@@ -83,6 +83,18 @@ function renderTable({ header, rows }: Tokens.Table): ReactNode {
         {element('tbody', rows.map(row))}
       </table>
     </div>
+  );
+}
+
+/** A file's name with a folder or a line, as models write it in code: `src/cart.js` or `cart.js:12`. */
+const fileReference = /^(?=.*[/:])(?:[\w.@~-]*\/)*[\w.-]+\.[a-z]\w{0,7}(?::\d+(?:[:-]\d+)?)?$/i;
+
+function FileReference({ text }: { text: string }) {
+  const chat = useChat();
+  return (
+    <button type="button" className="file-reference" title={`Open ${text}`} onClick={() => chat.openLink(text)}>
+      <code>{text}</code>
+    </button>
   );
 }
 

@@ -3,7 +3,7 @@ import { type Call, type FromHost, type HostAction, type HostEvent, isDelta, typ
 import { messageOf } from '../server/protocol/errors';
 import { pageHtml } from './page';
 
-const deltaBatchMs = 40;
+const deltaBatchMs = { usual: 40, whileTyping: 400 };
 
 export interface PageOwner {
   call(call: Call): Promise<unknown>;
@@ -22,6 +22,7 @@ export class ChatPage {
   #backlog: HostEvent[] | undefined = [];
   readonly #outgoing: FromHost[] = [];
   #resting: NodeJS.Timeout | undefined;
+  #typedMs = 0;
 
   constructor(
     readonly frame: vscode.WebviewView | vscode.WebviewPanel,
@@ -54,7 +55,10 @@ export class ChatPage {
   #flush(): void {
     const messages = this.#outgoing.splice(0);
     clearTimeout(this.#resting);
-    this.#resting = messages.some(isDelta) ? setTimeout(() => this.#flush(), deltaBatchMs) : undefined;
+    const isTyping = Date.now() - this.#typedMs < deltaBatchMs.whileTyping / 2;
+    this.#resting = messages.some(isDelta)
+      ? setTimeout(() => this.#flush(), deltaBatchMs[isTyping ? 'whileTyping' : 'usual'])
+      : undefined;
     if (messages.length > 0 && !this.#backlog) void this.frame.webview.postMessage(messages);
   }
 
@@ -68,6 +72,7 @@ export class ChatPage {
       this.#backlog = undefined;
       for (const event of events) this.post(event);
     }
+    if (message.type === 'typing') this.#typedMs = Date.now();
     if (message.type === 'keyboard') this.keyboardIsIdle = message.idle;
     if (message.type === 'viewing') {
       this.threadId = message.threadId;

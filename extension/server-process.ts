@@ -5,7 +5,6 @@ import { type Answers, Client, type Request } from '../server/client/client';
 import type { HostEvent, HostState } from '../server/client/host';
 import { messageOf } from '../server/protocol/errors';
 import type { Decision } from '../server/protocol/permissions';
-import { jsonlPeer } from '../server/transport/jsonl';
 
 export type ServerEvent = Extract<HostEvent, { type: 'state' | 'notification' | 'approvals' | 'questions' }>;
 
@@ -99,6 +98,7 @@ export class ServerProcess {
       this.log.warn(text.trimEnd());
       lastWords = (lastWords + text).slice(-1000);
     });
+    const { jsonlPeer }: typeof import('./server-transport') = require('./server-transport');
     const client = new Client(jsonlPeer(child.stdout, child.stdin), {
       answerers: this.answerers,
       notification: (notification) => {

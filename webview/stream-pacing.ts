@@ -1,14 +1,17 @@
-/** While keys come faster than this, a stream is drawn only in the gaps after them. */
-const typingMs = 200;
+/** While keys come faster than this, a stream is drawn only now and then, just after one of them. */
+const typingMs = 150;
+const longestHoldMs = 1000;
 
 /**
  * Keeps the drawing of a stream out of the way of keystrokes. `deliver` gets every event, in order. One that `canWait` may be
- * held back until the next key has been painted.
+ * held back for a moment.
  */
 export function paceAroundTyping<Event>(deliver: (event: Event) => void, canWait: (event: Event) => boolean) {
   const held: Event[] = [];
   let pause: number | undefined;
+  let flushedMs = 0;
   const flush = () => {
+    flushedMs = performance.now();
     for (const event of held.splice(0)) deliver(event);
   };
   window.addEventListener('input', () => {
@@ -20,7 +23,7 @@ export function paceAroundTyping<Event>(deliver: (event: Event) => void, canWait
       document.body.classList.remove('typing');
       flush();
     }, typingMs);
-    requestAnimationFrame(() => setTimeout(flush));
+    if (performance.now() - flushedMs > longestHoldMs) requestAnimationFrame(() => setTimeout(flush));
   });
   return (event: Event) => {
     held.push(event);

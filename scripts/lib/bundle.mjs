@@ -36,11 +36,11 @@ export async function build() {
     copyNativeFiles(),
     esbuild.build({
       ...forNode,
-      entryPoints: ['extension/extension.ts', 'extension/language/language-client.ts'],
+      entryPoints: ['extension/extension.ts', 'extension/server-transport.ts', 'extension/language/language-client.ts'],
       entryNames: '[name]',
       outdir: 'dist',
-      // The language client is larger than all the rest, so activation does not read it.
-      external: ['vscode', './language-client'],
+      // These two are larger than all the rest, so activation does not read them.
+      external: ['vscode', './server-transport', './language-client'],
       plugins: [oneEditorApi],
       supported: { 'dynamic-import': false },
     }),

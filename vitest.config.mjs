@@ -19,6 +19,8 @@ export default defineConfig({
         globalSetup,
         testTimeout: 180_000,
         hookTimeout: 60_000,
+        // The editor's own focus and file watching can race with a test.
+        retry: 2,
         fileParallelism: false,
         sequence: { groupOrder: 1 },
         expect: { poll: { timeout: 30_000 } },

@@ -9,6 +9,10 @@ import type { TerminalLog } from './terminal-log';
 
 const afterSelectingMs = 100;
 
+/** What goes with a message by default is the project's own, and is not where secrets are kept. */
+const goesUnasked = (uri: vscode.Uri) =>
+  vscode.workspace.getWorkspaceFolder(uri) !== undefined && !/(?:\.env(?:\.[^/]*)?|\.pem|\.key)$/i.test(uri.path);
+
 type Attachments = (TextAttachment | Mention)[];
 
 const tasks = {
@@ -29,7 +33,7 @@ export function shareEditorContext(sidebar: Sidebar, terminals: TerminalLog): vs
     if (editor && !vscode.window.visibleTextEditors.includes(editor)) editor = undefined;
     clearTimeout(timer);
     timer = setTimeout(() => {
-      const shown = editor?.document.uri.scheme === 'file' ? editor : undefined;
+      const shown = editor && goesUnasked(editor.document.uri) ? editor : undefined;
       const selection = shown && !shown.selection.isEmpty ? excerptOf(shown.document, shown.selection) : undefined;
       const focus = shown ? { file: mentionOf(shown.document.uri), selection } : null;
       if (JSON.stringify(focus) === lastSent) return;

@@ -15,7 +15,10 @@ const languageServers = ({ root }: World) =>
 
 test('the language server starts when needed, for TODO comments, findings and config.toml', async () => {
   const files = { 'plain.py': 'x = 1\n', 'cart.py': 'rate = 20\n\n# TODO: round the total\ntotal = 5 * rate\n' };
-  const editor = await openEditor({ files, settings: { 'files.autoSave': 'off' } });
+  const editor = await openEditor({
+    files: { ...files, '.vscode/settings.json': '{}' },
+    settings: { 'files.autoSave': 'off' },
+  });
   const { page, world, model } = editor;
   await editor.quickOpen('plain.py');
   model.reply(say('Hello there'));
@@ -81,6 +84,7 @@ test('the language server starts when needed, for TODO comments, findings and co
 test("the model hears of the editor's new problems, in files with and without a tab", async () => {
   const files = {
     'tsconfig.json': '{}',
+    '.vscode/settings.json': '{}',
     'open.ts': "export const old: number = 'old';\nexport const count: number = 1;\n",
     'closed.ts': "export const name: string = 'a';\n",
     'data.json': '{\n  "a": 1\n}\n',
@@ -116,6 +120,8 @@ test("the model hears of the editor's new problems, in files with and without a 
   );
 
   world.write('.vscode/settings.json', '{ "reins.sendDiagnostics": false }');
-  await page.waitForTimeout(2000);
-  expect(await problemsAfter(exec('sed -i "s/true/absent/" open.ts'))).toEqual([]);
+  // The editor takes a while to notice the setting. Each try makes a new mistake.
+  await expect
+    .poll(() => problemsAfter(exec(`echo 'absent${turns};' >> open.ts`)), { interval: 1000, timeout: 60_000 })
+    .toEqual([]);
 });

@@ -7,9 +7,17 @@ import { call, exec, patch, say, wait } from '../support/world';
 test('reads fold, output has colour, questions and forms are answered in place, and code is inserted', async () => {
   const script = resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
   const config = `[mcp_servers.all]\ncommand = "${process.execPath}"\nargs = ["${script}"]\ndefault_tools_approval_mode = "approve"`;
-  const editor = await openEditor({ config, files: { 'a.txt': 'a\n', 'b.txt': 'b\n', 'c.txt': '' } });
+  const editor = await openEditor({
+    config,
+    files: { 'a.txt': 'a\n', 'b.txt': 'b\n', 'c.txt': '', '.env': 'KEY=dummy' },
+  });
   const { view, timeline, model } = editor;
   await editor.resizeSidebar(280);
+  const chips = view.locator('.composer').getByRole('listitem');
+  await editor.quickOpen('a.txt');
+  await expect.poll(() => chips.allInnerTexts()).toEqual(['a.txt']);
+  await editor.quickOpen('.env');
+  await expect.poll(() => chips.count()).toBe(0);
   await editor.quickOpen('c.txt');
   const options = [{ label: 'Tabs', description: 'As the project has them' }, { label: 'Spaces' }];
   model.reply(

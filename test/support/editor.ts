@@ -66,9 +66,13 @@ export async function openBrowser(url: string) {
     /** Presses a button in the view's title bar. */
     viewAction: (name: string) => page.locator('.part.sidebar').getByRole('button', { name }).click(),
     async quickOpen(text: string, row = text.replace('>', '')) {
-      await page.locator('.command-center-center').click();
-      await page.locator('.quick-input-box input').fill(text);
-      await page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click();
+      const choose = async () => {
+        await page.locator('.command-center-center').click();
+        await page.locator('.quick-input-box input').fill(text, { timeout: 5000 });
+        await page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click({ timeout: 15_000 });
+      };
+      // A view that has just loaded takes the keyboard, which closes the list.
+      await choose().catch(choose).catch(choose);
       // The file takes the keyboard when it has loaded.
       if (!text.startsWith('>'))
         await page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${text}"]`).waitFor();

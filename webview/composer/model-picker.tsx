@@ -15,12 +15,13 @@ export function ModelPickers() {
   const key = useChatState((state) => state.setup?.key);
   const pickedEffort = useChatState((state) => state.effort ?? state.thread?.effort);
   const isOpen = useChatState((state) => state.picker === 'model');
+  const isReady = useChatState((state) => state.host.type === 'ready');
   const [models, setModels] = useState<Result<'model/list'>['data']>([]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: other credentials may see other models, and a local server may have more by now
   useEffect(() => {
     let isWanted = true;
-    if (provider && model)
+    if (isReady && provider && model)
       chat.host.request('model/list', { modelProvider: provider }).then(
         ({ data }) => isWanted && setModels(data),
         (error) => isOpen && chat.report(error),
@@ -28,11 +29,17 @@ export function ModelPickers() {
     return () => {
       isWanted = false;
     };
-  }, [chat, provider, model, key, isOpen]);
+  }, [chat, provider, model, key, isOpen, isReady]);
 
   const save = (keyPath: string, value: string) =>
     provider === configured &&
-    chat.host.request('config/value/write', { keyPath, value }).then(() => chat.refreshSetup(), chat.report);
+    chat.host
+      .request('config/value/write', { keyPath, value })
+      .then(
+        ({ overriddenMetadata }) =>
+          overriddenMetadata ? chat.report(overriddenMetadata.message) : chat.refreshSetup(),
+        chat.report,
+      );
   const options: Option[] = [
     ...models.map(({ id, displayName }) => ({
       label: displayName,

@@ -1,18 +1,18 @@
 import { Accounts } from '../auth/accounts';
 import { Secrets } from '../auth/secrets';
 import { Journal } from '../changes/journal';
+import type { ServeInProcess } from '../command-line';
 import { reinsHome } from '../config/home';
 import { ConfigLayers } from '../config/layers';
 import { parseOverrides } from '../config/toml-file';
 import { McpPool } from '../mcp/pool';
 import { loadApi, Models } from '../model/models';
-import { limits } from '../protocol/limits';
 import type { Notification } from '../protocol/methods';
 import { Presence } from '../store/presence';
 import { Stores } from '../store/stores';
 import type { Subscriber } from '../threads/subscriber';
 import { ThreadManager } from '../threads/thread-manager';
-import { jsonlPeer } from '../transport/jsonl';
+import { memoryPair } from '../transport/memory';
 import { Buffers } from '../workspace/buffers';
 import { Workspaces } from '../workspace/workspaces';
 import type { App } from './handler';
@@ -56,18 +56,38 @@ function createApp(configOverrides: string[]): App {
   };
 }
 
-/** Serves one client on standard input and output, until it leaves or the process is told to stop. */
-export async function serveStdio(configOverrides: string[]): Promise<void> {
+export async function startApp(configOverrides: string[]): Promise<App> {
   const app = createApp(configOverrides);
   await app.journal.recover().catch(console.error);
-  const session = new Session(jsonlPeer(process.stdin, process.stdout, limits.messageBytes), app);
   setTimeout(() => Promise.all([loadApi(), import('../agent/jobs')]), warmUpMs);
+  return app;
+}
 
-  const signalled = new Promise((resolve) =>
-    process.once('SIGTERM', resolve).once('SIGINT', resolve).once('SIGHUP', resolve),
-  );
-  await Promise.race([session.closed, signalled]);
+/** The running turns are saved as interrupted. */
+export async function stopApp(app: App): Promise<void> {
   await app.threads.close();
   await app.mcp.stop();
   app.presence.leave();
 }
+
+export const stopSignal = () =>
+  new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve).once('SIGHUP', resolve));
+
+/** Spares a frontend the start of a second process. The frontend handles the signals, and closes the link. */
+export const serveInProcess: ServeInProcess = async (overrides, tap) => {
+  const app = await startApp(overrides);
+  const { client, server } = memoryPair(tap);
+  const closed = new Session(server, app).closed.then(async () => {
+    await stopApp(app);
+    client.end();
+    return 'The server has stopped.';
+  });
+  return {
+    peer: client,
+    closed,
+    async close() {
+      server.end();
+      await closed;
+    },
+  };
+};

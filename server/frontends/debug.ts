@@ -1,32 +1,24 @@
-import type { Client } from '../client/client';
-import type { Turn } from '../protocol/threads';
-import { LineSplitter } from '../transport/lines';
-import { withOwnServer } from './own-server';
+import { FollowedThread } from '../client/followed-thread';
+import { parseCommandLine, type ServeInProcess, UsageError } from '../command-line';
+import { withConnection } from './servers';
 
-const printer = (mark: string) =>
-  new LineSplitter(Number.POSITIVE_INFINITY, { line: (bytes) => console.log(`${mark} ${bytes}`), tooLong() {} });
+export const usage = `Usage: reins debug app-server send-message-v2 TEXT
 
-/** Prints each message of one turn on a line: `>` before the client's, `<` before the server's. Approvals are declined. */
-export async function sendMessage(text: string, overrides: string[]): Promise<void> {
-  const printers = { out: printer('>'), in: printer('<') };
-  const ended = Promise.withResolvers<Turn>();
-  let connected: Client | undefined;
-  const turn = await withOwnServer(
-    {
-      name: 'reins_debug',
-      overrides,
-      tap: (direction, chunk) => printers[direction].push(chunk),
-      listener: {
-        notification: ({ method, params }) => method === 'turn/completed' && ended.resolve(params.turn),
-        approvals: ([request]) => request && connected?.decide(request.params.itemId, 'decline'),
-      },
-    },
-    async (client) => {
-      connected = client;
-      const { thread } = await client.request('thread/start', {});
-      await client.request('turn/start', { threadId: thread.id, input: [{ type: 'text', text }] });
-      return ended.promise;
-    },
-  );
+Runs one turn, and prints each message of it on a line: ">" before the client's, "<" before the server's.
+Approvals are declined.`;
+
+export async function run(args: string[], serve: ServeInProcess): Promise<number> {
+  const { operands, overrides } = parseCommandLine(args, {}, 3);
+  const [target, action, text] = operands;
+  if (target !== 'app-server' || action !== 'send-message-v2' || !text)
+    throw new UsageError('debug takes: app-server send-message-v2 TEXT');
+  const dial = () => serve(overrides, (from, json) => console.log(`${from === 'client' ? '>' : '<'} ${json}`));
+  const turn = await withConnection('reins_debug', { dial }, async (connection) => {
+    const opened = await connection.request('thread/start', {});
+    return new FollowedThread(connection, opened, { approve: () => 'decline' }).run({
+      input: [{ type: 'text', text }],
+    });
+  });
   if (turn.error) throw new Error(turn.error.message);
+  return 0;
 }

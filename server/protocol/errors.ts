@@ -20,3 +20,9 @@ export class RpcError extends Error {
 export const invalidRequest = (message: string) => new RpcError(errorCodes.invalidRequest, message);
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+/** The request may or may not have been carried out. */
+export class ConnectionClosed extends Error {}
+
+/** The server is there, and will not have this client. Trying again is of no use. */
+export class ConnectionRefused extends Error {}

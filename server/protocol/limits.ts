@@ -2,6 +2,10 @@
 export const limits = {
   /** One JSON-RPC message. */
   messageBytes: 64 * 1024 * 1024,
+  /** The connections of one listener. */
+  clients: 128,
+  /** What a client of a listener may leave unread, besides its largest message. */
+  backlogBytes: 16 * 1024 * 1024,
   /** The text of one `turn/start`. */
   inputChars: 1024 * 1024,
   /** A selection, a diff or other text that the sidebar attaches. */

@@ -14,3 +14,12 @@ export interface Peer {
   request(method: string, params: unknown): { id: RequestId; reply: Promise<unknown> };
   notify(method: string, params: unknown): void;
 }
+
+/** A client's way to a server, and the means to end it. */
+export interface Link {
+  peer: Peer;
+  /** Gives the cause, as a sentence. */
+  closed: Promise<string>;
+  /** A server that belongs to this link stops, and has saved its turns by the time that this returns. */
+  close(): Promise<void>;
+}

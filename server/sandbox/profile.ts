@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { defaultHome, reinsHome, resolveUserPath } from '../config/home';
 import type { SandboxPolicy } from '../protocol/permissions';
 import { entryAt, isWithin, realLocation } from './paths';
@@ -54,12 +54,17 @@ const credentialStores = [
   'Library/Keychains',
 ];
 
+const ownSecrets: string[] = [];
+
+/** For a secret of this server's that lies outside its home. */
+export const hideFromAgent = (path: string) => void ownSecrets.push(resolve(path));
+
 export function secrecyOf(): Pick<Profile, 'hidden' | 'visible'> {
   const home = homedir();
   const stores = credentialStores.map((store) => join(home, store)).filter(entryAt);
   const skills = join(reinsHome(), 'skills');
   return {
-    hidden: existing([reinsHome(), defaultHome(), ...stores, ...stores.flatMap(linksIn)]),
+    hidden: existing([reinsHome(), defaultHome(), ...ownSecrets, ...stores, ...stores.flatMap(linksIn)]),
     // Where it is a link, the link itself is mounted over, so that the path which the model is told still works.
     visible: entryAt(skills) ? [join(realLocation(reinsHome()), 'skills')].filter(existsSync) : [],
   };

@@ -71,7 +71,7 @@ export class Audience {
     for (const subscriber of this.#subscribers) subscriber.notify(notification);
   }
 
-  /** The first answer wins. An error, a malformed answer and the signal all give nothing. */
+  /** The first answer wins. It gives nothing at the signal, or once every client has sent an error or a malformed answer. */
   async ask(request: ServerRequest<TurnMethod>, files: Waiting['files'], signal: AbortSignal): Promise<unknown> {
     if (signal.aborted) return undefined;
     const { promise, resolve } = Promise.withResolvers<unknown>();
@@ -100,9 +100,12 @@ export class Audience {
     const { id, reply } = subscriber.request(waiting.request);
     waiting.sentTo.set(subscriber, id);
     // A client that has left, or whose copy was withdrawn, has given no answer.
-    const settle = (result: unknown) =>
-      waiting.sentTo.get(subscriber) === id &&
-      waiting.settle(z.safeParse(serverRequests[waiting.request.method].result, result).data);
+    const settle = (result: unknown) => {
+      if (waiting.sentTo.get(subscriber) !== id) return;
+      const answer = z.safeParse(serverRequests[waiting.request.method].result, result).data;
+      if (answer || waiting.sentTo.size === 1) waiting.settle(answer);
+      else this.#withdraw(waiting, subscriber);
+    };
     reply.then(settle, () => settle(undefined));
   }
 

@@ -35,6 +35,7 @@ export class LiveThread {
   readonly sessions = new CommandSessions();
   readonly #shared: SharedThread;
   #running: { turn: RunningTurn; ended: Promise<void> } | undefined;
+  #lastMessage: { key: string | null; turnId: string } | undefined;
   #closed = false;
 
   constructor(
@@ -111,6 +112,10 @@ export class LiveThread {
   ): Promise<Turn> {
     // A turn that is stopping would never answer.
     while (this.#running?.turn.signal.aborted) await this.#running.ended;
+    // A message that was thought lost in a cut may yet arrive by the old connection, beside its copy.
+    const key = input.clientId && `${input.clientId} ${input.preview}`;
+    const repeated = key && key === this.#lastMessage?.key && this.stored.store.turn(this.id, this.#lastMessage.turnId);
+    if (repeated) return turnView(repeated, 'notLoaded');
     const steered = this.#running?.turn;
     if (expectedTurnId !== undefined && expectedTurnId !== steered?.recorder.stored.id)
       throw invalidRequest(`No active turn with id ${expectedTurnId}`);
@@ -120,6 +125,7 @@ export class LiveThread {
       const turn = steered ?? this.#addTurn(subscriber, outputSchema);
       return { turn, announceInput: turn.recorder.saveInput(input) };
     });
+    this.#lastMessage = { key, turnId: turn.recorder.stored.id };
     turn.inputWaits = true;
     this.audience.join(subscriber);
     if (!steered) this.#launch(turn, undefined);

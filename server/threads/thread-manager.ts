@@ -33,6 +33,13 @@ export class ThreadManager {
     return [...this.#loaded.keys()];
   }
 
+  /** Whether a turn is at work. One that waits for an answer is not. */
+  get isBusy(): boolean {
+    return [...this.#loaded.values()].some(
+      ({ thread }) => thread.isRunning && thread.audience.waitingFlags.length === 0,
+    );
+  }
+
   start(overrides: Overrides, ephemeral: boolean, subscriber: Subscriber): LiveThread {
     return this.#create(
       { settings: initialSettings(overrides, this.services.config), ephemeral },

@@ -6,7 +6,7 @@ import {
   type MessageConnection,
   ResponseError,
 } from 'vscode-jsonrpc/node';
-import { errorCodes, messageOf, RpcError } from '../protocol/errors';
+import { ConnectionClosed, errorCodes, messageOf, RpcError } from '../protocol/errors';
 import type { Peer, PeerHandlers, RequestId } from '../protocol/peer';
 import { Outbox } from './outbox';
 
@@ -91,14 +91,14 @@ export class RpcPeer implements Peer {
   }
 
   end(): void {
-    this.#inbox.deliver(endOfInput);
+    if (!this.#closed) this.#inbox.deliver(endOfInput);
   }
 
   async #send(method: string, params: unknown): Promise<unknown> {
     try {
       return await this.#connection.sendRequest(method, params);
     } catch (error) {
-      if (this.#closed) throw new Error('The connection has closed.');
+      if (this.#closed) throw new ConnectionClosed('The connection has closed.');
       throw error instanceof ResponseError ? new RpcError(error.code, error.message, error.data) : error;
     }
   }

@@ -5,12 +5,13 @@ import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { createMessageConnection } from 'vscode-jsonrpc/node';
 import { reins, setUp } from '../support/server';
-import { escalate, exec, makeWorld, patch, refuse, say, type World, wait } from '../support/world';
+import { escalate, exec, makeWorld, patch, processesIn, refuse, say, type World, wait } from '../support/world';
 
 const poll = <T>(read: () => T) => expect.poll(read, { timeout: 10_000 });
 
 /** The built executable, as any editor would drive it. */
 async function startEditor(world: World) {
+  const others = processesIn(world.root).length;
   const child = spawn(process.execPath, [reins, 'lsp', '--stdio'], { cwd: world.root, env: world.env });
   const exited = once(child, 'close');
   const connection = createMessageConnection(child.stdout, child.stdin);
@@ -25,8 +26,8 @@ async function startEditor(world: World) {
   onTestFinished(async () => {
     await connection.sendRequest('shutdown');
     await connection.sendNotification('exit');
-    // Its app server shares its standard error, so this waits for both.
     expect(await exited).toEqual([0, null]);
+    await poll(() => processesIn(world.root).length).toBeLessThanOrEqual(others);
   });
   child.stderr.resume();
 

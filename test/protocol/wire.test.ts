@@ -131,5 +131,5 @@ test('the executable answers all that was piped to it, and prints nothing else',
       .map((line) => JSON.parse(line).id),
   ).toEqual([1, 2]);
   expect([stderr, status]).toEqual(['', 0]);
-  expect(run('dance')).toMatchObject({ status: 1, stderr: expect.stringContaining('Unknown command "dance"') });
+  expect(run('dance')).toMatchObject({ status: 2, stderr: expect.stringContaining('Unknown command "dance"') });
 });

@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { missedNotifications } from '../../server/client/catch-up';
 import { reduceTimeline } from '../../server/client/timeline';
 import { limits } from '../../server/protocol/limits';
 
@@ -68,6 +69,31 @@ test('any snapshot with the later events equals the live timeline, and is itself
       expect(replay(at + 1, moments[at].snapshot)).toEqual(moments.at(-1).snapshot);
       expect(replay(0, [])).toEqual(moments.at(-1).snapshot);
       expect(moments[at].snapshot).toEqual(untouched);
+    }),
+  );
+});
+
+test('a client that was away is told of each start and end that it missed, once, and arrives at the snapshot', async () => {
+  const lifecycle = (events) =>
+    events
+      .filter(({ method }) => /started|completed/.test(method))
+      .map(({ method, params }) => `${method} ${(params.item ?? params.turn).id}`)
+      .sort();
+  const texts = (turns) =>
+    turns.map(({ id, status, items }) => [
+      id,
+      status,
+      items.map((item) => [item.id, item.completedAtMs, item.text ?? item.summary?.[0] ?? item.aggregatedOutput ?? '']),
+    ]);
+  await fc.assert(
+    fc.property(fc.array(step, { minLength: 1, maxLength: 40, size: 'max' }), fc.nat(), fc.nat(), (steps, a, b) => {
+      const moments = simulate(steps);
+      const [from, to] = [a % moments.length, b % moments.length].sort((x, y) => x - y);
+      const [before, after] = [moments[from].snapshot, moments[to].snapshot];
+      const missed = missedNotifications('thread', before, after);
+      expect(lifecycle(missed)).toEqual(lifecycle(moments.slice(from + 1, to + 1).map(({ event }) => event)));
+      expect(texts(missed.reduce(reduceTimeline, before))).toEqual(texts(after));
+      expect(missedNotifications('thread', before, after.slice(0, before.length - 1))).toBeUndefined();
     }),
   );
 });

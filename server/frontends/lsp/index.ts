@@ -11,6 +11,7 @@ import {
 } from 'vscode-languageserver/node';
 import type { Request } from '../../client/client';
 import { type LanguageOptions, sidebarMessages } from '../../client/language';
+import { parseCommandLine } from '../../command-line';
 import { version } from '../../installation';
 import { messageOf } from '../../protocol/errors';
 import { type Commands, commandsOf } from './commands';
@@ -26,8 +27,14 @@ import { todoLenses } from './todos';
 const completion = { triggerCharacters: ['[', '.', '"'] };
 const pathsOf = (folders: { uri: string }[]) => folders.flatMap(({ uri }) => pathOf(uri) ?? []);
 
-/** Serves the Language Server Protocol on standard input and output. The library ends the process when the editor leaves. */
-export function serveLanguage(overrides: string[]): Promise<never> {
+export const usage = `Usage: reins lsp
+
+Serves the Language Server Protocol on standard input and output.`;
+
+/** The library ends the process when the editor leaves. */
+export function run(args: string[]): Promise<never> {
+  // Editors add these when they start a language server.
+  const { overrides } = parseCommandLine(args, { stdio: { type: 'boolean' }, clientProcessId: { type: 'string' } });
   const connection = createConnection(process.stdin, process.stdout);
   const harness = new Harness(overrides);
   let options: LanguageOptions = {};
@@ -99,10 +106,10 @@ export function serveLanguage(overrides: string[]): Promise<never> {
   });
 
   connection.onExecuteCommand(async ({ command, arguments: args = [] }) => {
-    const run = Object.hasOwn(commands, command) ? commands[command] : undefined;
-    if (!run) throw new ResponseError(ErrorCodes.InvalidParams, `There is no command ${command}.`);
+    const perform = Object.hasOwn(commands, command) ? commands[command] : undefined;
+    if (!perform) throw new ResponseError(ErrorCodes.InvalidParams, `There is no command ${command}.`);
     // As a message, since many editors only log the error of a command.
-    await run(...(args as never[])).catch((error) => tell(connection, MessageType.Error, messageOf(error)));
+    await perform(...(args as never[])).catch((error) => tell(connection, MessageType.Error, messageOf(error)));
     await project.refresh();
     return null;
   });

@@ -26,7 +26,7 @@ export class OwnTurns {
   /** True if the turn finished, and changed files. */
   async perform(cwd: string, { text, attachments }: Task): Promise<boolean> {
     const input = [{ text }, ...attachments].map(({ text }) => ({ type: 'text' as const, text }));
-    const { threadId, turn, items, declined } = await this.#run(cwd, text, (threadId) =>
+    const { threadId, turn, declined } = await this.#run(cwd, text, (threadId) =>
       this.harness.request('turn/start', { threadId, input }),
     );
     const { fileCount } = await this.harness.request('reins/changes/list', { threadId, turnId: turn.id });
@@ -34,7 +34,7 @@ export class OwnTurns {
       turn.status === 'interrupted' && 'Stopped.',
       `Reins changed ${counted(fileCount, 'file')}.`,
       declined > 0 && `It was refused ${counted(declined, 'action')} that would need your approval.`,
-      turn.error?.message ?? items.findLast((item) => item.type === 'agentMessage')?.text,
+      turn.error?.message ?? turn.items.findLast((item) => item.type === 'agentMessage')?.text,
     ];
     const type = turn.error ? MessageType.Error : declined > 0 ? MessageType.Warning : MessageType.Info;
     await tell(this.connection, type, sentences.filter(Boolean).join(' '));
@@ -42,11 +42,11 @@ export class OwnTurns {
   }
 
   async review(cwd: string, target: Params<'review/start'>['target']): Promise<void> {
-    const { turn, items } = await this.#run(cwd, 'Reviewing', (threadId) =>
+    const { turn } = await this.#run(cwd, 'Reviewing', (threadId) =>
       this.harness.request('review/start', { threadId, target }),
     );
     if (turn.error) throw new Error(turn.error.message);
-    const report = items.findLast((item) => item.type === 'exitedReviewMode');
+    const report = turn.items.findLast((item) => item.type === 'exitedReviewMode');
     const count = counted(report?.['reins/findings'].length ?? 0, 'finding');
     const text =
       turn.status === 'completed' ? `${count}. ${report?.review.split('\n\n')[0]}` : 'The review was stopped.';

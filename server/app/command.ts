@@ -1,0 +1,46 @@
+import { parseCommandLine, UsageError } from '../command-line';
+import { limits } from '../protocol/limits';
+import { jsonlPeer } from '../transport/jsonl';
+import { startApp, stopApp, stopSignal } from './app-server';
+import { Session } from './session';
+
+export const usage = `Usage: reins app-server [--listen ADDRESS]
+       reins app-server generate-ts|generate-json-schema|generate-reference --out DIR
+
+Serves JSON-RPC, or writes the protocol's TypeScript types, JSON Schemas or reference page.
+
+  --listen ADDRESS        stdio:// (the default), ws://IP:PORT, unix://PATH, or unix:// for a socket in Reins's home.
+  --ws-token-file FILE    The token that clients must send. For ws://, one is made if you give none.
+  --ws-token-sha256 HEX   The SHA-256 of that token, in place of the file.
+  --exit-when-idle SECS   Stop once there has been no client and no running turn for so long.`;
+
+export async function run(args: string[]): Promise<number> {
+  const { values, operands, overrides } = parseCommandLine(
+    args,
+    {
+      listen: { type: 'string', default: 'stdio://' },
+      'ws-token-file': { type: 'string' },
+      'ws-token-sha256': { type: 'string' },
+      'exit-when-idle': { type: 'string' },
+      out: { type: 'string', short: 'o' },
+      // Codex's clients pass these, which change nothing here.
+      'ws-auth': { type: 'string', default: 'capability-token' },
+      stdio: { type: 'boolean' },
+      experimental: { type: 'boolean' },
+    },
+    1,
+  );
+  if (values['ws-auth'] !== 'capability-token') throw new UsageError('--ws-auth can only be capability-token.');
+  if (operands[0]) (await import('../frontends/generate')).generate(operands[0], values.out);
+  else if (values.listen === 'stdio://') await serveStdio(overrides);
+  else await (await import('./listener')).serveSocket(values, overrides);
+  return 0;
+}
+
+/** Serves one client, until it leaves or the process is told to stop. */
+async function serveStdio(overrides: string[]): Promise<void> {
+  const app = await startApp(overrides);
+  const session = new Session(jsonlPeer(process.stdin, process.stdout, limits.messageBytes), app);
+  await Promise.race([session.closed, stopSignal()]);
+  await stopApp(app);
+}

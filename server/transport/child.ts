@@ -1,0 +1,39 @@
+import { type SpawnOptions, spawn } from 'node:child_process';
+import type { Link } from '../protocol/peer';
+import { jsonlPeer } from './jsonl';
+
+const stopLimitMs = 3000;
+
+interface Options extends Pick<SpawnOptions, 'cwd' | 'env'> {
+  /** Is given what the server writes to its standard error. */
+  log?: ((text: string) => void) | undefined;
+}
+
+/** Starts a server, and speaks to it over its standard input and output. */
+export function spawnLink(program: string, args: string[], { log, ...options }: Options = {}): Link {
+  const child = spawn(program, args, { ...options, windowsHide: true });
+  let lastWords = '';
+  child.on('error', (error) => {
+    lastWords = error.message;
+  });
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    log?.(text);
+    lastWords = (lastWords + text).slice(-1000);
+  });
+  const closed = new Promise<string>((resolve) =>
+    child.on('close', (code, signal) =>
+      resolve(`The server ended with ${signal ?? `exit code ${code}`}.\n${lastWords}`.trim()),
+    ),
+  );
+  return {
+    peer: jsonlPeer(child.stdout, child.stdin),
+    closed,
+    async close() {
+      // Closing its input lets the server save its running turns as interrupted.
+      child.stdin.end();
+      const timer = setTimeout(() => child.kill('SIGKILL'), stopLimitMs);
+      await closed;
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { connect, type Socket } from 'node:net';
+import { WebSocket } from 'ws';
+import { ConnectionRefused } from '../protocol/errors';
+import type { Link } from '../protocol/peer';
+import { type Address, describeAddress, isLoopback } from './address';
+import { websocketPeer } from './websocket';
+
+const handshakeLimitMs = 10_000;
+const goodbyeLimitMs = 1000;
+
+/** Connects to a server that listens. Closing the link leaves the server, and its turns, running. */
+export function dial(address: Address, token?: string): Promise<Link> {
+  const name = describeAddress(address);
+  return new Promise((resolve, reject) => {
+    if (token && 'url' in address && address.url.protocol === 'ws:' && !isLoopback(address.url))
+      throw new ConnectionRefused(
+        `The token would cross the network in clear to ${name}. Use wss:// or an SSH tunnel.`,
+      );
+    const websocket = new WebSocket('url' in address ? address.url : 'ws://localhost/', {
+      ...('socketPath' in address && { createConnection: () => connect(address.socketPath) }),
+      headers: token ? { authorization: `Bearer ${token}` } : {},
+      handshakeTimeout: handshakeLimitMs,
+      perMessageDeflate: false,
+      maxPayload: 0,
+    });
+    let socket: Socket;
+    websocket.on('upgrade', (response) => {
+      socket = response.socket;
+    });
+    websocket.on('unexpected-response', (_, { statusCode }) => {
+      const wanted = token ? 'does not accept the token' : 'needs a token';
+      reject(
+        statusCode === 401
+          ? new ConnectionRefused(`The server at ${name} ${wanted}.`)
+          : new Error(`The server at ${name} answered with HTTP ${statusCode}.`),
+      );
+      websocket.terminate();
+    });
+    websocket.on('error', (error) => reject(new Error(`Cannot reach ${name}: ${error.message || 'no answer'}`)));
+    websocket.on('open', () => {
+      const closed = new Promise<string>((resolve) =>
+        websocket.on('close', (_, reason) => resolve(`The connection to ${name} has closed. ${reason}`.trim())),
+      );
+      resolve({
+        peer: websocketPeer(websocket, socket),
+        closed,
+        async close() {
+          websocket.close();
+          const timer = setTimeout(() => websocket.terminate(), goodbyeLimitMs);
+          await closed;
+          clearTimeout(timer);
+        },
+      });
+    });
+  });
+}

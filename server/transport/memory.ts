@@ -1,0 +1,14 @@
+import { RpcPeer } from './rpc-peer';
+
+/** Two ends in one process. Messages pass as JSON, so neither end can change what the other holds. */
+export function memoryPair(tap?: (from: 'client' | 'server', json: string) => void) {
+  const sender = (from: 'client' | 'server', to: () => RpcPeer) => (messages: string[]) => {
+    for (const json of messages) {
+      tap?.(from, json);
+      to().receive(json);
+    }
+  };
+  const client: RpcPeer = new RpcPeer(sender('client', () => server));
+  const server: RpcPeer = new RpcPeer(sender('server', () => client));
+  return { client, server };
+}

@@ -1,0 +1,49 @@
+import type { Socket } from 'node:net';
+import type { WebSocket } from 'ws';
+import { errorCodes } from '../protocol/errors';
+import type { Peer } from '../protocol/peer';
+import { RpcPeer } from './rpc-peer';
+
+const pingMs = 15_000;
+const silentPings = 3;
+
+/**
+ * One JSON message a text frame. Call `listen` on the peer straight away.
+ * The connection is cut if the other end falls silent, or leaves more than `backlogBytes` unread.
+ */
+export function websocketPeer(websocket: WebSocket, socket: Socket, backlogBytes = Number.POSITIVE_INFINITY): Peer {
+  // The snapshot of a long thread may alone be over the limit, and is the only way for its reader to catch up.
+  let largestUnread = 0;
+  const peer = new RpcPeer((messages) => {
+    if (websocket.bufferedAmount === 0) largestUnread = 0;
+    socket.cork();
+    for (const json of messages) {
+      if (websocket.bufferedAmount > backlogBytes + largestUnread) websocket.terminate();
+      if (websocket.readyState !== websocket.OPEN) break;
+      const bytes = Buffer.from(json);
+      largestUnread = Math.max(largestUnread, bytes.length);
+      websocket.send(bytes, { binary: false });
+    }
+    socket.uncork();
+  });
+
+  // Any byte counts, since a pong may wait behind a long message.
+  let [heard, silence] = [0, 0];
+  const heartbeat = setInterval(() => {
+    silence = socket.bytesRead === heard ? silence + 1 : 0;
+    heard = socket.bytesRead;
+    if (silence >= silentPings) websocket.terminate();
+    else websocket.ping();
+  }, pingMs).unref();
+
+  websocket.on('message', (data, isBinary) =>
+    isBinary ? peer.refuse(errorCodes.parseError, 'A message must be a text frame') : peer.receive(data.toString()),
+  );
+  // An error is followed by the close.
+  websocket.on('error', () => {});
+  websocket.on('close', () => {
+    clearInterval(heartbeat);
+    peer.end();
+  });
+  return peer;
+}

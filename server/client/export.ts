@@ -1,7 +1,8 @@
-import type { FileChange, Item } from '../protocol/items';
+import type { Item } from '../protocol/items';
 import type { Thread, Turn } from '../protocol/threads';
 import { attachmentsOf, labelOf, wordsOf } from './attachments';
 import { fenced, plainOutput } from './display';
+import { signedLines } from './item-words';
 
 const inline = (text: string) => text.replace(/[\\`*_[\]<>]/g, '\\$&').replace(/\s+/g, ' ');
 
@@ -33,7 +34,7 @@ function blocksOf(item: Item): string[] {
     case 'fileChange':
       return item.changes.flatMap((change) => [
         `${item.status === 'completed' ? 'Changed' : 'Proposed, and not applied:'} ${inline(change.path)}`,
-        fenced(diffOf(change).trimEnd(), 'diff'),
+        fenced(signedLines(change).trimEnd(), 'diff'),
       ]);
     case 'mcpToolCall':
     case 'dynamicToolCall':
@@ -50,6 +51,3 @@ function blocksOf(item: Item): string[] {
       return [];
   }
 }
-
-const diffOf = ({ kind, diff }: FileChange) =>
-  kind.type === 'update' ? diff : diff.replace(/\n$/, '').replace(/^/gm, kind.type === 'add' ? '+' : '-');

@@ -86,6 +86,7 @@ const systemPrograms = {
   bubblewrap: ['bwrap'],
   chromium: ['chromium', 'chromium-browser', 'google-chrome'],
   git: ['git'],
+  tmux: ['tmux'],
   'gnome-keyring': ['gnome-keyring-daemon'],
   dbus: ['dbus-run-session'],
 };

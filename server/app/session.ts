@@ -23,6 +23,7 @@ import { settingsHandlers } from './handlers/settings';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
 import { utilityHandlers } from './handlers/utilities';
+import { needsShellAround, withShellAround } from './shell-wrapping';
 
 const handlers: Handlers = {
   ...accountHandlers,
@@ -46,6 +47,7 @@ export class Session implements Subscriber {
   readonly #unanswered = new Set<Promise<unknown>>();
   #initialized = false;
   #muted = new Set<string>();
+  #adapt = (message: unknown) => message;
 
   constructor(
     private readonly peer: Peer,
@@ -68,11 +70,11 @@ export class Session implements Subscriber {
   }
 
   notify({ method, params }: Notification): void {
-    if (!this.#muted.has(method)) this.peer.notify(method, params);
+    if (!this.#muted.has(method)) this.peer.notify(method, this.#adapt(params));
   }
 
   request({ method, params }: ServerRequest) {
-    return this.peer.request(method, params);
+    return this.peer.request(method, this.#adapt(params));
   }
 
   #track(result: unknown): unknown {
@@ -94,13 +96,16 @@ export class Session implements Subscriber {
       invalidRequest(`Invalid params for ${method}: ${problem}`),
     );
     if (method === 'initialize') return this.#initialize(params as ParsedParams<'initialize'>);
-    return (handlers[method] as Handler<Method>)(params, this.app, this);
+    const result = (handlers[method] as Handler<Method>)(params, this.app, this);
+    // The results that hold items are never promises.
+    return result instanceof Promise ? result : this.#adapt(result);
   }
 
   #initialize({ clientInfo, capabilities }: ParsedParams<'initialize'>): Result<'initialize'> {
     this.#initialized = true;
     this.app.clients.add(this);
     this.name = clientInfo.name;
+    if (needsShellAround(this.name)) this.#adapt = withShellAround;
     this.#muted = new Set(capabilities?.optOutNotificationMethods);
     const system = systemNames[process.platform] ?? process.platform;
     return {

@@ -31,7 +31,7 @@ export class FollowedThread {
   /** Make it as soon as `opened` has arrived from `thread/start`, `resume` or `fork`, with the turns included. */
   constructor(
     readonly connection: Connection,
-    /** The settings, as they were at the latest snapshot. */
+    /** Its settings are kept up to date. Its turns are those of the latest snapshot. */
     public opened: Result<'thread/start'>,
     responder: Responder = {},
   ) {
@@ -125,6 +125,10 @@ export class FollowedThread {
     const { method, params } = notification;
     this.turns = reduceTimeline(this.turns, notification);
     if (method === 'thread/tokenUsage/updated') this.usage = params.tokenUsage;
+    if (method === 'thread/settings/updated') {
+      const { cwd, model, modelProvider, approvalPolicy, sandboxPolicy: sandbox, effort } = params.threadSettings;
+      this.opened = { ...this.opened, cwd, model, modelProvider, approvalPolicy, sandbox, reasoningEffort: effort };
+    }
     if (method === 'serverRequest/resolved') this.#prompts.withdraw(params.requestId);
     if (method === 'turn/completed') this.#prompts.withdrawAll();
     if (method === 'thread/reverted' || method === 'reins/thread/outdated') this.#catchUp();

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { inItem, inThread, inTurn, notification, numberOrNull, text, textOrNull } from './define';
 import { Item } from './items';
+import { ApprovalPolicy, PermissionProfileId, SandboxPolicy } from './permissions';
 import { Thread, ThreadStatus, TokenCounts, Turn, TurnError } from './threads';
 
 const thread = () => inThread;
@@ -13,6 +14,23 @@ export const serverNotifications = {
     status: ThreadStatus,
   })),
   'thread/name/updated': notification('It was named.', () => ({ ...inThread, threadName: text })),
+  'thread/settings/updated': notification('A client has changed its settings.', () => ({
+    ...inThread,
+    threadSettings: z.object({
+      cwd: text,
+      model: text,
+      modelProvider: text,
+      effort: textOrNull,
+      approvalPolicy: ApprovalPolicy,
+      approvalsReviewer: z.literal('user'),
+      sandboxPolicy: SandboxPolicy,
+      activePermissionProfile: z.nullable(z.object({ id: PermissionProfileId })),
+      collaborationMode: z.object({
+        mode: z.enum(['plan', 'default']),
+        settings: z.object({ model: text, reasoning_effort: textOrNull }),
+      }),
+    }),
+  })),
   'thread/archived': notification('It was archived.', thread),
   'thread/unarchived': notification('It was brought back.', thread),
   'thread/deleted': notification('It was erased.', thread),

@@ -11,6 +11,9 @@ export interface ThreadQuery {
   directories: string[] | undefined;
   providers: string[] | undefined;
   search: string | undefined;
+  /** Thread ids. */
+  only: string[] | undefined;
+  without: string[] | undefined;
 }
 
 export const threadColumns = `id, forked_from AS forkedFrom, originator, cli_version AS cliVersion, created_ms AS createdMs,
@@ -76,7 +79,8 @@ export class ThreadTable {
     return this.db.sql(`SELECT 1 FROM threads WHERE worktree ->> 'path' = ?`).get(path) !== undefined;
   }
 
-  list({ sortBy, ascending, after, limit, archived, directories, providers, search }: ThreadQuery): ThreadRecord[] {
+  list(query: ThreadQuery): ThreadRecord[] {
+    const { sortBy, ascending, after, limit, archived, directories, providers, search, only, without } = query;
     const time = sortBy === 'createdMs' ? 'created_ms' : 'updated_ms';
     const [beyond, order, start] = ascending ? ['>', 'ASC', -1] : ['<', 'DESC', Number.MAX_SAFE_INTEGER];
     return this.db
@@ -85,6 +89,8 @@ export class ThreadTable {
          WHERE (${time}, id) ${beyond} (:time, :id) AND archived = :archived
            AND ${inDirectories}
            AND (:providers IS NULL OR settings ->> 'modelProvider' IN (SELECT value FROM json_each(:providers)))
+           AND (:only IS NULL OR id IN (SELECT value FROM json_each(:only)))
+           AND id NOT IN (SELECT value FROM json_each(:without))
            AND instr(lower(ifnull(name, '') || ' ' || preview), lower(:search)) > 0
          ORDER BY ${time} ${order}, id ${order} LIMIT :limit`,
       )
@@ -94,6 +100,8 @@ export class ThreadTable {
         archived: Number(archived),
         directories: directories ? JSON.stringify(directories) : null,
         providers: providers ? JSON.stringify(providers) : null,
+        only: only ? JSON.stringify(only) : null,
+        without: JSON.stringify(without ?? []),
         search: search ?? '',
         limit,
       })

@@ -11,7 +11,7 @@ import { Audience } from './audience';
 import type { Input } from './input';
 import { RunningTurn } from './running-turn';
 import type { Services } from './services';
-import { type Overrides, overrideSettings } from './settings';
+import { type Overrides, overrideSettings, settingsView } from './settings';
 import { SharedThread } from './shared-thread';
 import { heldBy, type StoredThread } from './stored-thread';
 import type { Subscriber } from './subscriber';
@@ -100,9 +100,11 @@ export class LiveThread {
 
   configure(overrides: Overrides): void {
     if (Object.values(overrides).every((value) => value == null)) return;
+    const before = this.settings;
     this.write(() =>
       this.stored.update({ settings: overrideSettings(this.settings, overrides, this.services.config) }),
     );
+    this.#announceSettings(before);
   }
 
   /** Starts a turn, or steers the running one. The input is saved when this returns. */
@@ -119,6 +121,7 @@ export class LiveThread {
     const steered = this.#running?.turn;
     if (expectedTurnId !== undefined && expectedTurnId !== steered?.recorder.stored.id)
       throw invalidRequest(`No active turn with id ${expectedTurnId}`);
+    const before = this.settings;
     const { turn, announceInput } = this.write(() => {
       const settings = overrideSettings(this.settings, overrides, this.services.config);
       this.stored.update({ settings, preview: this.stored.record.preview || input.preview, updatedMs: Date.now() });
@@ -128,6 +131,7 @@ export class LiveThread {
     this.#lastMessage = { key, turnId: turn.recorder.stored.id };
     turn.inputWaits = true;
     this.audience.join(subscriber);
+    this.#announceSettings(before);
     if (!steered) this.#launch(turn, undefined);
     announceInput();
     return turnView(turn.recorder.stored, 'notLoaded');
@@ -263,6 +267,13 @@ export class LiveThread {
   write<T>(work: () => T): T {
     if (this.#closed) throw invalidRequest(`The thread is being closed: ${this.id}`);
     return this.#running ? this.stored.write(work) : this.#shared.write(work);
+  }
+
+  /** So that no client goes on showing a stricter mode than the one that holds. */
+  #announceSettings(before: ThreadSettings): void {
+    const threadSettings = settingsView(this.settings);
+    if (JSON.stringify(threadSettings) !== JSON.stringify(settingsView(before)))
+      this.audience.notify({ method: 'thread/settings/updated', params: { threadId: this.id, threadSettings } });
   }
 
   #announceStatus(): void {

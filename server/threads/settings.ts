@@ -6,7 +6,7 @@ import type { Config } from '../config/schema';
 import { merge } from '../config/tables';
 import { findProvider } from '../model/providers';
 import { invalidRequest } from '../protocol/errors';
-import type { ParsedParams } from '../protocol/methods';
+import type { Notification, ParsedParams } from '../protocol/methods';
 import type { SandboxMode, SandboxPolicy } from '../protocol/permissions';
 import type { ThreadSettings } from '../store/records';
 
@@ -15,11 +15,12 @@ export type Overrides = Partial<
     Pick<ParsedParams<'turn/start'>, 'sandboxPolicy' | 'effort' | 'summary' | 'collaborationMode' | 'reins/roots'>
 >;
 
-const profileModes = new Map<string | undefined, SandboxMode>([
+const profiles = [
   [':read-only', 'read-only'],
   [':workspace', 'workspace-write'],
   [':danger-full-access', 'danger-full-access'],
-]);
+] as const;
+const profileModes = new Map<string | undefined, SandboxMode>(profiles);
 
 export const configuredMode = (config: Config) => profileModes.get(config.default_permissions) ?? config.sandbox_mode;
 
@@ -62,16 +63,39 @@ export function overrideSettings(settings: ThreadSettings, overrides: Overrides,
     roots,
     isPlanning: overrides.collaborationMode ? overrides.collaborationMode.mode === 'plan' : settings.isPlanning,
     dynamicTools: overrides.dynamicTools ?? settings.dynamicTools,
-    model: overrides.model || given('model') || settings.model,
+    model: overrides.model || overrides.collaborationMode?.settings?.model || given('model') || settings.model,
     modelProvider,
     approvalPolicy: overrides.approvalPolicy ?? given('approval_policy') ?? settings.approvalPolicy,
     sandbox: overrides.sandboxPolicy ?? (mode ? sandboxPolicy(mode, config, roots) : settings.sandbox),
     sandboxMode: overrides.sandboxPolicy ? undefined : mode,
-    effort: overrides.effort ?? given('model_reasoning_effort') ?? settings.effort,
+    effort:
+      overrides.effort ??
+      overrides.collaborationMode?.settings?.reasoning_effort ??
+      given('model_reasoning_effort') ??
+      settings.effort,
     summary: overrides.summary ?? settings.summary,
     baseInstructions: overrides.baseInstructions ?? settings.baseInstructions,
     developerInstructions: overrides.developerInstructions ?? settings.developerInstructions,
     grants: settings.grants,
+  };
+}
+
+/** What clients are told of the settings. */
+export function settingsView(
+  settings: ThreadSettings,
+): Notification<'thread/settings/updated'>['params']['threadSettings'] {
+  const { cwd, model, modelProvider, effort = null, approvalPolicy, sandbox, sandboxMode, isPlanning } = settings;
+  const [id] = profiles.find(([, mode]) => mode === sandboxMode) ?? [];
+  return {
+    cwd,
+    model,
+    modelProvider,
+    effort,
+    approvalPolicy,
+    approvalsReviewer: 'user',
+    sandboxPolicy: sandbox,
+    activePermissionProfile: id ? { id } : null,
+    collaborationMode: { mode: isPlanning ? 'plan' : 'default', settings: { model, reasoning_effort: effort } },
   };
 }
 

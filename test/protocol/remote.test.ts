@@ -260,3 +260,18 @@ test('a listener that is told to stops once no client is there and no turn is at
   expect(await listener.exited).toEqual([0, null]);
   expect(world.read('late.txt')).toBe('late\n');
 });
+
+test("each client hears of another's change of mode, and a list heeds the filters of Codex's clients", async () => {
+  const world = await makeWorld();
+  const listener = await startListener(world);
+  const [one, other] = [await connectTo(listener), await connectTo(listener)];
+  const [thread, second] = [await start(one, asking(world)), await start(one, asking(world))];
+  await other.request('thread/settings/update', { threadId: thread.id, permissions: ':read-only', model: 'next' });
+  await expect.poll(() => thread.opened).toMatchObject({ model: 'next', sandbox: { type: 'readOnly' } });
+
+  const listed = async (filter: object) => (await other.request('thread/list', filter)).data.map(({ id }) => id);
+  expect(await listed({ includedThreadIds: [thread.id] })).toEqual([thread.id]);
+  expect(await listed({ excludedThreadIds: [thread.id], sourceKinds: ['cli', 'vscode'] })).toEqual([second.id]);
+  for (const filter of [{ ancestorThreadId: thread.id }, { sourceKinds: ['subAgent'] }, { includedThreadIds: [] }])
+    expect(await listed(filter)).toEqual([]);
+});

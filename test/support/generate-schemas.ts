@@ -11,7 +11,7 @@ export function setup(): void {
   rmSync(schemas, { recursive: true, force: true });
   mkdirSync(schemas, { recursive: true });
   const generate = (name: string) => ['app-server', 'generate-json-schema', '--out', join(schemas, name)];
-  execFileSync('bwrap', [...offline, codex, ...generate('codex')], {
+  execFileSync('bwrap', [...offline, codex, ...generate('codex'), '--experimental'], {
     env: { PATH: process.env.PATH, HOME: schemas, CODEX_HOME: schemas },
     stdio: 'pipe',
   });

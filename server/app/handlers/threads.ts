@@ -77,7 +77,12 @@ export const threadHandlers = {
   'thread/loaded/list': (params, { threads }) => pageFrom(threads.loadedIds, params),
   'thread/unsubscribe': ({ threadId }, { threads }, client) => ({ status: threads.unsubscribe(threadId, client) }),
 
-  'thread/list'({ cursor, limit, sortKey, sortDirection, cwd, modelProviders, archived, searchTerm }, { threads }) {
+  'thread/list'(params, { threads }) {
+    const { cursor, limit, sortKey, sortDirection, cwd, modelProviders, archived, searchTerm, sourceKinds } = params;
+    // Ignoring these would pass every thread off as another's sub-agent.
+    const wantsSubAgents = sourceKinds?.length && sourceKinds.every((kind) => kind.startsWith('subAgent'));
+    if (wantsSubAgents || params.parentThreadId || params.ancestorThreadId || params.sectionId)
+      return { data: [], nextCursor: null };
     const size = pageSize(limit);
     const sortBy = (sortKey ?? 'created_at') === 'created_at' ? 'createdMs' : 'updatedMs';
     const found = threads.list({
@@ -89,6 +94,8 @@ export const threadHandlers = {
       directories: directoriesOf(cwd),
       providers: modelProviders?.length ? modelProviders : undefined,
       search: searchTerm ?? undefined,
+      only: params.includedThreadIds ?? undefined,
+      without: params.excludedThreadIds ?? undefined,
     });
     return {
       data: found.slice(0, size).map(({ thread }) => thread),

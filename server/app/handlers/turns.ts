@@ -14,6 +14,18 @@ export const turnHandlers = {
     };
   },
 
+  'thread/settings/update'({ threadId, ...overrides }, { threads }) {
+    threads.load(threadId).configure(overrides);
+    return {};
+  },
+
+  'collaborationMode/list': () => ({
+    data: [
+      { name: 'Plan', mode: 'plan', model: null },
+      { name: 'Default', mode: 'default', model: null },
+    ],
+  }),
+
   async 'turn/steer'({ threadId, expectedTurnId, ...message }, { threads }, client) {
     const thread = threads.load(threadId);
     const { id } = await thread.submit({ input: readInput(message, thread.settings.cwd), expectedTurnId }, client);

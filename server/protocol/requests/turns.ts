@@ -10,21 +10,40 @@ const message = () => ({
   clientUserMessageId: maybeText,
 });
 
+const collaborationMode = () => z.enum(['plan', 'default']);
+
+const settings = () => ({
+  cwd: maybeText,
+  model: maybeText,
+  modelProvider: maybeText,
+  effort: maybeText,
+  summary: maybeText,
+  approvalPolicy: z.nullish(ApprovalPolicy),
+  sandboxPolicy: z.nullish(SandboxPolicy),
+  permissions: z.nullish(PermissionProfileId),
+  collaborationMode: z.nullish(
+    z.object({
+      mode: collaborationMode(),
+      settings: z.nullish(z.object({ model: maybeText, reasoning_effort: maybeText })),
+    }),
+  ),
+});
+
 export const turnRequests = {
+  'thread/settings/update': request(
+    "Changes a thread's settings, as the overrides of `turn/start` do.",
+    () => ({ ...inThread, ...settings() }),
+    nothing,
+  ),
+  'collaborationMode/list': request('Plan mode, and the usual one.', nothing, () => ({
+    data: z.array(z.object({ name: text, mode: collaborationMode(), model: z.null() })),
+  })),
   'turn/start': request(
     'Sends a message, which is saved before the response. During a turn it steers that turn. The overrides hold for later turns too, but `outputSchema` does not. In `plan` mode the thread only reads. `reins/roots` are the other folders of the workspace.',
     () => ({
       ...message(),
-      cwd: maybeText,
-      model: maybeText,
-      modelProvider: maybeText,
-      effort: maybeText,
-      summary: maybeText,
-      approvalPolicy: z.nullish(ApprovalPolicy),
-      sandboxPolicy: z.nullish(SandboxPolicy),
-      permissions: z.nullish(PermissionProfileId),
+      ...settings(),
       outputSchema: z.nullish(jsonObject),
-      collaborationMode: z.nullish(z.object({ mode: z.enum(['plan', 'default']) })),
       'reins/roots': z.nullish(z.array(text)),
     }),
     () => ({ turn: Turn }),

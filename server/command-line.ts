@@ -42,3 +42,6 @@ export function parseCommandLine<const Options extends ParseArgsOptionsConfig>(
     throw new UsageError(messageOf(error));
   }
 }
+
+export const stopSignal = () =>
+  new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve).once('SIGHUP', resolve));

@@ -6,5 +6,8 @@ declare const REINS_VERSION: string;
 
 export const version = REINS_VERSION;
 
-/** A program or library for this platform, which the build puts beside the executable. */
-export const nativeFile = (name: string) => join(dirname(realpathSync(process.argv[1] as string)), 'native', name);
+/** What the build puts beside the executable. */
+export const installedFile = (...names: string[]) => join(dirname(realpathSync(process.argv[1] as string)), ...names);
+
+/** A program or library for this platform. */
+export const nativeFile = (name: string) => installedFile('native', name);

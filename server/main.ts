@@ -11,6 +11,7 @@ const commands: Record<string, { summary: string; load(): Promise<Command> }> = 
     load: () => import('./app/command'),
   },
   lsp: { summary: 'Serve the Language Server Protocol.', load: () => import('./frontends/lsp') },
+  web: { summary: 'Serve Reins to a browser, with tasks in containers.', load: () => import('./frontends/web') },
   'import-codex': {
     summary: 'Copy the settings of a Codex config.toml.',
     load: () => import('./frontends/import-codex'),

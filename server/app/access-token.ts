@@ -1,9 +1,9 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { UsageError } from '../command-line';
 import { messageOf } from '../protocol/errors';
 import { hideFromAgent } from '../sandbox/profile';
-import { replaceFile } from '../store/files';
+import { keptSecret } from '../store/files';
 
 const digestOf = (token: string) => createHash('sha256').update(token).digest();
 
@@ -31,8 +31,7 @@ export class AccessToken {
 
   /** The token stays the same from one start to the next, so that clients can reconnect. */
   static keptIn(path: string): AccessToken {
-    if (!existsSync(path)) replaceFile(path, `${randomBytes(32).toString('base64url')}\n`);
-    return AccessToken.fromFile(path);
+    return new AccessToken(digestOf(keptSecret(path)));
   }
 
   admits(authorization: string | undefined): boolean {

@@ -70,8 +70,7 @@ export async function stopApp(app: App): Promise<void> {
   app.presence.leave();
 }
 
-export const stopSignal = () =>
-  new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve).once('SIGHUP', resolve));
+export { stopSignal } from '../command-line';
 
 /** Spares a frontend the start of a second process. The frontend handles the signals, and closes the link. */
 export const serveInProcess: ServeInProcess = async (overrides, tap) => {

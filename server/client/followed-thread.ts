@@ -55,9 +55,7 @@ export class FollowedThread {
   }
 
   /** Starts a turn, or steers the running one, and returns its id. The message arrives once, even if the link is cut. */
-  send(params: TurnParams): Promise<string> {
-    const clientUserMessageId = crypto.randomUUID();
-    const known = Math.max(0, this.turns.length - 1);
+  send(params: TurnParams, clientUserMessageId: string = crypto.randomUUID()): Promise<string> {
     const hasMessage = ({ items }: Turn) =>
       items.some((item) => item.type === 'userMessage' && item.clientId === clientUserMessageId);
     return this.connection.retrying(async () => {
@@ -65,7 +63,7 @@ export class FollowedThread {
       await this.connection.ready;
       await this.#caughtUp;
       if (this.#ending) throw new Error(this.#ending.message);
-      const arrived = this.turns.slice(known).find(hasMessage);
+      const arrived = this.turns.findLast(hasMessage);
       if (arrived) return arrived.id;
       return (await this.connection.request('turn/start', { ...params, threadId: this.id, clientUserMessageId })).turn
         .id;

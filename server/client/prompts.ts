@@ -10,7 +10,10 @@ type Eventually<T> = T | Promise<T>;
  * The signal says that the answer is no longer wanted. What is left out, or throws, is a refusal by this client.
  */
 export interface Responder {
-  approve?(request: ApprovalRequest, signal: AbortSignal): Eventually<Decision>;
+  approve?(
+    request: ApprovalRequest,
+    signal: AbortSignal,
+  ): Eventually<Decision | Answer<'item/fileChange/requestApproval'>>;
   ask?(request: Question['request'], signal: AbortSignal): Eventually<Answer<Question['request']['method']>>;
   callTool?(call: ServerRequest<'item/tool/call'>['params'], signal: AbortSignal): Eventually<Answer<'item/tool/call'>>;
 }
@@ -70,7 +73,13 @@ export class Prompts {
     switch (request.method) {
       case 'item/commandExecution/requestApproval':
       case 'item/fileChange/requestApproval':
-        return responder.approve && (async () => ({ decision: await responder.approve?.(request, signal) }));
+        return (
+          responder.approve &&
+          (async () => {
+            const answer = await responder.approve?.(request, signal);
+            return typeof answer === 'object' && 'decision' in answer ? answer : { decision: answer };
+          })
+        );
       case 'item/tool/requestUserInput':
       case 'mcpServer/elicitation/request':
         return responder.ask && (() => responder.ask?.(request, signal));

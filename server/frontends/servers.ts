@@ -4,7 +4,7 @@ import { UsageError } from '../command-line';
 import { reinsHome } from '../config/home';
 import { version } from '../installation';
 import { parseAddress } from '../transport/address';
-import { spawnLink } from '../transport/child';
+import { type SpawnOptions, spawnLink } from '../transport/child';
 
 export type Server = Omit<ConnectionOptions, 'clientInfo'>;
 
@@ -31,12 +31,13 @@ export function remoteServer(
 }
 
 /** A server in a process of its own, for a frontend that must stay responsive while the server works. */
-export const childServer = (overrides: string[], log?: (text: string) => void): Server => ({
+export const childServer = (overrides: string[], log?: (text: string) => void, options?: SpawnOptions): Server => ({
   dial: () =>
     spawnLink(
       process.execPath,
       [process.argv[1] as string, 'app-server', ...overrides.flatMap((each) => ['-c', each])],
       {
+        ...options,
         log,
       },
     ),

@@ -1,19 +1,18 @@
 import * as z from 'zod/mini';
 import { text, textOrNull } from './define';
 
-export const ChangedFile = z.lazy(() =>
-  z.object({
-    path: text,
-    kind: z.enum(['add', 'delete', 'update']),
-    movedFrom: textOrNull,
-    added: z.number(),
-    removed: z.number(),
-    /** What lines cannot show: `binary`, `link`, or a change of mode. */
-    detail: textOrNull,
-    /** Someone else has since changed what the agent wrote. */
-    conflict: z.boolean(),
-  }),
-);
+export const changedFile = () => ({
+  path: text,
+  kind: z.enum(['add', 'delete', 'update']),
+  movedFrom: textOrNull,
+  added: z.number(),
+  removed: z.number(),
+  /** What lines cannot show: `binary`, `link`, or a change of mode. */
+  detail: textOrNull,
+  /** Someone else has since changed what the agent wrote. */
+  conflict: z.boolean(),
+});
+export const ChangedFile = z.lazy(() => z.object(changedFile()));
 export type ChangedFile = z.output<typeof ChangedFile>;
 
 /** Something that the agent changed and that cannot be undone. */

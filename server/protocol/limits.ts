@@ -36,6 +36,7 @@ export const limits = {
   ledgerBytes: 1024 * 1024 * 1024,
   ledgerDays: 30,
   turnDiffChars: 8 * 1024 * 1024,
+  threadPatchChars: 48 * 1024 * 1024,
   /** A list of changed files. Actions on all files are not limited. */
   listedFiles: 2000,
   /** All AGENTS.md files together, unless `project_doc_max_bytes` says otherwise. */
@@ -43,4 +44,16 @@ export const limits = {
   skillBytes: 256 * 1024,
   pageSize: 200,
   searchChars: 200,
+  web: {
+    bodyBytes: 32 * 1024 * 1024,
+    tasks: 5000,
+    /** Of one task, while it has no server. */
+    pendingMessages: 20,
+    streams: 1000,
+    /** What an event stream may leave unread, besides its snapshot. */
+    backlogBytes: 4 * 1024 * 1024,
+    /** With the token, and without. A burst may be five times as many. */
+    requestsPerSecond: 200,
+    refusalsPerSecond: 10,
+  },
 } as const;

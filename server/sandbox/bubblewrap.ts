@@ -15,9 +15,14 @@ export function bubblewrapArguments(profile: Profile, cwd: string): string[] {
   const uncover = (directory: string) =>
     profile.visible.filter((path) => isWithin(directory, path)).flatMap((path) => ['--ro-bind', path, path]);
 
+  const { taskDirectory } = profile;
+  const allTasks = taskDirectory ? [dirname(taskDirectory)] : [];
+  const isInTask = (path: string) => taskDirectory !== undefined && isWithin(taskDirectory, path);
+  const bind = (paths: string[]) => paths.sort().flatMap((path) => ['--bind', path, path]);
+
   // A mount point cannot be renamed. Otherwise a command could move a guarded path away by its parent, for the next to find.
   const pinned = new Set(writable);
-  for (const path of [...readOnly, ...hidden, ...profile.workspace]) {
+  for (const path of [...readOnly, ...hidden, ...allTasks, ...profile.workspace]) {
     for (
       let parent = dirname(path);
       writable.some((root) => root !== parent && isWithin(root, parent));
@@ -33,7 +38,17 @@ export function bubblewrapArguments(profile: Profile, cwd: string): string[] {
     ...(profile.network ? [] : ['--unshare-net']),
     ...[pinned.delete('/') ? '--bind' : '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     // Later mounts cover earlier ones: parents come before children, and guards last.
-    ...[...pinned].sort().flatMap((path) => ['--bind', path, path]),
+    ...bind([...pinned].filter((path) => !isInTask(path))),
+    ...allTasks.flatMap((all) => [
+      '--tmpfs',
+      all,
+      '--ro-bind',
+      `${taskDirectory}`,
+      `${taskDirectory}`,
+      '--remount-ro',
+      all,
+    ]),
+    ...bind([...pinned].filter(isInTask)),
     ...readOnly.flatMap((path) => ['--ro-bind', path, path]),
     // Their parents are not pinned, as that would break ordinary renames within the workspace.
     ...profile.workspace.flatMap(nestedProtectedPaths).flatMap((path) => ['--ro-bind-try', path, path]),

@@ -4,7 +4,7 @@ const secretName = /KEY|SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(?:^|
 const gitSetting = /^GIT_CONFIG_(?:COUNT|KEY_\d+|VALUE_\d+)$/;
 const urlWithPassword = /^[a-z][\w+.-]*:\/\/[^/@:]*:[^/@]+@/i;
 /** They describe how the server was started, and would confuse the programs that a command starts. */
-const editorVariable = /^(?:ELECTRON_|VSCODE_)|^(?:PWD|OLDPWD|SHLVL|_)$/;
+const editorVariable = /^(?:ELECTRON_|VSCODE_)|^(?:PWD|OLDPWD|SHLVL|_|REINS_TASK_DIR)$/;
 const coreVariable =
   /^(?:PATH|PATHEXT|HOME|USER|LOGNAME|USERNAME|USERPROFILE|SHELL|LANG|LC_\w+|TMPDIR|TEMP|TMP|SYSTEMROOT|(?:LOCAL)?APPDATA|COMSPEC)$/i;
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { defaultHome, reinsHome, resolveUserPath } from '../config/home';
 import type { SandboxPolicy } from '../protocol/permissions';
 import { entryAt, isWithin, realLocation } from './paths';
@@ -15,6 +15,8 @@ export interface Profile {
   hidden: string[];
   /** Readable, although inside a hidden directory. */
   visible: string[];
+  /** A task of `reins web` sees its own directory, and none of those beside it. */
+  taskDirectory?: string | undefined;
   network: boolean;
 }
 
@@ -59,7 +61,7 @@ const ownSecrets: string[] = [];
 /** For a secret of this server's that lies outside its home. */
 export const hideFromAgent = (path: string) => void ownSecrets.push(resolve(path));
 
-export function secrecyOf(): Pick<Profile, 'hidden' | 'visible'> {
+export function secrecyOf(): Pick<Profile, 'hidden' | 'visible' | 'taskDirectory'> {
   const home = homedir();
   const stores = credentialStores.map((store) => join(home, store)).filter(entryAt);
   const skills = join(reinsHome(), 'skills');
@@ -67,6 +69,7 @@ export function secrecyOf(): Pick<Profile, 'hidden' | 'visible'> {
     hidden: existing([reinsHome(), defaultHome(), ...ownSecrets, ...stores, ...stores.flatMap(linksIn)]),
     // Where it is a link, the link itself is mounted over, so that the path which the model is told still works.
     visible: entryAt(skills) ? [join(realLocation(reinsHome()), 'skills')].filter(existsSync) : [],
+    taskDirectory: process.env.REINS_TASK_DIR ? realLocation(process.env.REINS_TASK_DIR) : undefined,
   };
 }
 
@@ -84,8 +87,9 @@ function linksIn(store: string): string[] {
 const systemViews = ['/proc', '/sys', '/dev'];
 
 /** Whether a path, with its links resolved, is kept from the tools that read without a sandbox around them. */
-export function isPrivate(location: string, { hidden, visible } = secrecyOf()): boolean {
+export function isPrivate(location: string, { hidden, visible, taskDirectory } = secrecyOf()): boolean {
   const within = (directories: string[]) => directories.some((directory) => isWithin(directory, location));
+  if (taskDirectory && within([dirname(taskDirectory)]) && !within([taskDirectory])) return true;
   return (within(systemViews) && !within(['/dev/shm'])) || (within(hidden) && !within(visible));
 }
 

@@ -1,4 +1,5 @@
-import { mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { realLocation } from '../sandbox/paths';
 
@@ -9,4 +10,13 @@ export function replaceFile(path: string, text: string): void {
   const draft = `${target}.${process.pid}.tmp`;
   writeFileSync(draft, text, { mode: statSync(target, { throwIfNoEntry: false })?.mode ?? 0o600, flush: true });
   renameSync(draft, target);
+}
+
+/** A secret that is made at first use, and stays the same until its file is deleted. */
+export function keptSecret(path: string): string {
+  const kept = existsSync(path) && readFileSync(path, 'utf8').trim();
+  if (kept) return kept;
+  const secret = randomBytes(32).toString('base64url');
+  replaceFile(path, `${secret}\n`);
+  return secret;
 }

@@ -2,12 +2,14 @@ import type { Write } from '../changes/commit';
 import { ChangeSet } from '../ledger/change-set';
 import { listChanges } from '../ledger/listing';
 import { keepEntries, readChange, type Selection } from '../ledger/review';
+import { threadPatch } from '../ledger/thread-patch';
 import { nothingToUndo, planRedo, planUndo, recordRedo, recordUndo, type UndoPlan } from '../ledger/undo';
 import { undoNote } from '../ledger/undo-note';
 import { saveConflictWarning, writeFiles } from '../ledger/write-files';
 import type { UndoOutcome } from '../protocol/changes';
 import { invalidRequest } from '../protocol/errors';
 import type { Result } from '../protocol/methods';
+import { realLocation } from '../sandbox/paths';
 import { BringBack } from '../worktree/bring-back';
 import { worktreeOf } from '../worktree/places';
 import type { LiveThread } from './live-thread';
@@ -56,6 +58,11 @@ export class ThreadChanges {
 
   read({ turnId }: InTurn, path: string, texts: boolean): Promise<Result<'reins/changes/read'>> {
     return readChange(this.services, this.#changes(turnId), path, texts);
+  }
+
+  patch(): Promise<Result<'reins/changes/patch'>> {
+    const { id, settings } = this.thread;
+    return threadPatch(new ChangeSet(this.#store, id, { type: 'since', fromSeq: 0 }), realLocation(settings.cwd));
   }
 
   keep(selection: Selection & InTurn): Promise<void> {

@@ -42,7 +42,7 @@ export class ThreadManager {
 
   start(overrides: Overrides, ephemeral: boolean, subscriber: Subscriber): LiveThread {
     return this.#create(
-      { settings: initialSettings(overrides, this.services.config), ephemeral },
+      { id: this.#newId(overrides), settings: initialSettings(overrides, this.services.config), ephemeral },
       subscriber,
       () => {},
     );
@@ -53,7 +53,11 @@ export class ThreadManager {
     const { makeWorktree, removeWorktree } = await import('../worktree/lifecycle');
     const { worktree, cwd } = await makeWorktree(settings.cwd);
     try {
-      return this.#create({ settings: { ...settings, cwd }, worktree }, subscriber, () => {});
+      return this.#create(
+        { id: this.#newId(overrides), settings: { ...settings, cwd }, worktree },
+        subscriber,
+        () => {},
+      );
     } catch (error) {
       await removeWorktree(worktree);
       throw error;
@@ -203,6 +207,12 @@ export class ThreadManager {
     thread.audience.join(subscriber);
     this.broadcast({ method: 'thread/started', params: { thread: threadView(record, thread.status) } });
     return thread;
+  }
+
+  #newId({ 'reins/id': id }: Overrides): string {
+    if (id && (this.#loaded.has(id) || this.services.stores.durable.threads.get(id)))
+      throw invalidRequest(`There is already a thread with the id ${id}`);
+    return id ?? randomUUID();
   }
 
   #find(id: string): StoredThread {

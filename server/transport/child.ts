@@ -1,16 +1,16 @@
-import { type SpawnOptions, spawn } from 'node:child_process';
+import { type SpawnOptions as AllOptions, spawn } from 'node:child_process';
 import type { Link } from '../protocol/peer';
 import { jsonlPeer } from './jsonl';
 
 const stopLimitMs = 3000;
 
-interface Options extends Pick<SpawnOptions, 'cwd' | 'env'> {
+export interface SpawnOptions extends Pick<AllOptions, 'cwd' | 'env' | 'detached'> {
   /** Is given what the server writes to its standard error. */
   log?: ((text: string) => void) | undefined;
 }
 
 /** Starts a server, and speaks to it over its standard input and output. */
-export function spawnLink(program: string, args: string[], { log, ...options }: Options = {}): Link {
+export function spawnLink(program: string, args: string[], { log, ...options }: SpawnOptions = {}): Link {
   const child = spawn(program, args, { ...options, windowsHide: true });
   let lastWords = '';
   child.on('error', (error) => {

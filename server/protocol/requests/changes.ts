@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { ChangedFile, ReviewHunk, UndoOutcome, Untracked } from '../changes';
+import { ChangedFile, changedFile, ReviewHunk, UndoOutcome, Untracked } from '../changes';
 import { inThread, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
 
 const scope = { ...inThread, turnId: maybeText };
@@ -25,6 +25,14 @@ export const changeRequests = {
     "One file's hunks, placed in its present text, unsaved or not. With `texts`, also the file without and with the change.",
     () => ({ ...scope, path: text, texts: maybeFlag }),
     () => ({ file: z.nullable(ChangedFile), hunks: z.array(ReviewHunk), before: textOrNull, after: textOrNull }),
+  ),
+  'reins/changes/patch': request(
+    'All that the thread has changed in its directory, less what was undone, as diffs that `git apply` reproduces byte for byte. `missing` is what they cannot hold, ignored files aside.',
+    () => inThread,
+    () => ({
+      files: z.array(z.object({ ...changedFile(), diff: text })),
+      missing: z.array(Untracked),
+    }),
   ),
   'reins/changes/keep': request(
     'Takes changes off the review: all, or those of a turn, a file or a hunk. They can still be undone by turn, or rewound.',

@@ -49,8 +49,8 @@ const thread = () => inThread;
 
 export const threadRequests = {
   'thread/start': request(
-    'Creates a thread and subscribes to it. An ephemeral one is never written to disk. With `reins/worktree`, it works in a git worktree of its own.',
-    () => ({ ...overrides(), ephemeral: maybeFlag, 'reins/worktree': maybeFlag }),
+    'Creates a thread and subscribes to it. An ephemeral one is never written to disk. With `reins/worktree`, it works in a git worktree of its own. `reins/id` chooses its id.',
+    () => ({ ...overrides(), ephemeral: maybeFlag, 'reins/worktree': maybeFlag, 'reins/id': z.nullish(z.uuid()) }),
     opened,
   ),
   'thread/resume': request(

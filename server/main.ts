@@ -6,6 +6,11 @@ import { version } from './installation';
 import { messageOf } from './protocol/errors';
 
 const commands: Record<string, { summary: string; load(): Promise<Command> }> = {
+  exec: { summary: 'Run one turn, for a script or CI.', load: () => import('./frontends/exec') },
+  login: { summary: 'Sign in with ChatGPT, or save an API key.', load: () => import('./frontends/cli/login') },
+  logout: { summary: 'Forget the saved credentials.', load: () => import('./frontends/cli/logout') },
+  doctor: { summary: 'Check the sandbox, the provider and the config.', load: () => import('./frontends/cli/doctor') },
+  mcp: { summary: 'Add, list or remove MCP servers.', load: () => import('./frontends/cli/mcp') },
   'app-server': {
     summary: 'Serve JSON-RPC on standard input and output, or on a socket.',
     load: () => import('./app/command'),

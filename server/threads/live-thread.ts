@@ -24,6 +24,8 @@ export type Job = (agent: typeof jobs, turn: RunningTurn) => Promise<void>;
 export interface Submission {
   input: Input;
   overrides?: Overrides;
+  /** The overrides are for a turn of its own, and the thread keeps its settings. */
+  once?: boolean | null | undefined;
   outputSchema?: object | undefined;
   /** Set if the input may only steer this turn. */
   expectedTurnId?: string;
@@ -100,14 +102,12 @@ export class LiveThread {
 
   configure(overrides: Overrides): void {
     if (Object.values(overrides).every((value) => value == null)) return;
-    this.write(() =>
-      this.stored.update({ settings: overrideSettings(this.settings, overrides, this.services.config) }),
-    );
+    this.write(() => this.stored.update({ settings: this.#override(overrides) }));
   }
 
   /** Starts a turn, or steers the running one. The input is saved when this returns. */
   async submit(
-    { input, overrides = {}, outputSchema, expectedTurnId }: Submission,
+    { input, overrides = {}, once, outputSchema, expectedTurnId }: Submission,
     subscriber: Subscriber,
   ): Promise<Turn> {
     // A turn that is stopping would never answer.
@@ -116,13 +116,15 @@ export class LiveThread {
     const key = input.clientId && `${input.clientId} ${input.preview}`;
     const repeated = key && key === this.#lastMessage?.key && this.stored.store.turn(this.id, this.#lastMessage.turnId);
     if (repeated) return turnView(repeated, 'notLoaded');
+    if (once) this.requireIdle();
     const steered = this.#running?.turn;
     if (expectedTurnId !== undefined && expectedTurnId !== steered?.recorder.stored.id)
       throw invalidRequest(`No active turn with id ${expectedTurnId}`);
     const { turn, announceInput } = this.write(() => {
-      const settings = overrideSettings(this.settings, overrides, this.services.config);
+      const overridden = this.#override(overrides);
+      const settings = once ? this.settings : overridden;
       this.stored.update({ settings, preview: this.stored.record.preview || input.preview, updatedMs: Date.now() });
-      const turn = steered ?? this.#addTurn(subscriber, outputSchema);
+      const turn = steered ?? this.#addTurn(subscriber, outputSchema, once ? overridden : undefined);
       return { turn, announceInput: turn.recorder.saveInput(input) };
     });
     this.#lastMessage = { key, turnId: turn.recorder.stored.id };
@@ -208,7 +210,14 @@ export class LiveThread {
     if (this.#running) throw invalidRequest('A turn is running. Wait for it to end, or stop it.');
   }
 
-  #addTurn({ name }: Subscriber, outputSchema: object | undefined): RunningTurn {
+  /** The thread's next settings. A running turn that has its own heeds the change too. */
+  #override(overrides: Overrides): ThreadSettings {
+    const turn = this.#running?.turn;
+    if (turn?.ownSettings) turn.ownSettings = overrideSettings(turn.ownSettings, overrides, this.services.config);
+    return overrideSettings(this.settings, overrides, this.services.config);
+  }
+
+  #addTurn({ name }: Subscriber, outputSchema: object | undefined, ownSettings?: ThreadSettings): RunningTurn {
     const { stored: thread, audience, services } = this;
     const holder = services.presence.holder(name);
     thread.store.dropRewound(this.id);
@@ -220,7 +229,7 @@ export class LiveThread {
       completedMs: null,
       holder,
     });
-    return new RunningTurn({ thread, audience, services, sessions: this.sessions }, record, outputSchema);
+    return new RunningTurn({ thread, audience, services, sessions: this.sessions }, record, outputSchema, ownSettings);
   }
 
   #launch(turn: RunningTurn, job: Job | undefined): void {

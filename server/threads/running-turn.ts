@@ -44,6 +44,8 @@ export class RunningTurn implements AgentTurn {
     private readonly owner: TurnOwner,
     stored: TurnRecord,
     private readonly schema: object | undefined,
+    /** In place of the thread's, for this turn alone. */
+    public ownSettings: ThreadSettings | undefined,
   ) {
     this.recorder = new TurnRecorder(owner.thread, owner.audience, stored, (error) => this.#abort.abort(error));
     this.#config = owner.services.config.read(this.settings);
@@ -76,7 +78,8 @@ export class RunningTurn implements AgentTurn {
   }
 
   get settings(): ThreadSettings {
-    const { settings } = this.owner.thread.record;
+    const { settings: stored } = this.owner.thread.record;
+    const settings = this.ownSettings ? { ...this.ownSettings, grants: stored.grants } : stored;
     if (this.#aside) return { ...settings, isPlanning: false, ...this.#aside.settings };
     return settings.isPlanning ? { ...settings, ...onlyReading } : settings;
   }

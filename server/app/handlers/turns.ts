@@ -6,11 +6,12 @@ import type { Handlers } from '../handler';
 const userCommandLimitMs = 60 * 60_000;
 
 export const turnHandlers = {
-  async 'turn/start'({ threadId, input, clientUserMessageId, outputSchema, ...overrides }, { threads }, client) {
+  async 'turn/start'({ threadId, input, clientUserMessageId, outputSchema, ...rest }, { threads }, client) {
+    const { 'reins/once': once, ...overrides } = rest;
     const thread = threads.load(threadId);
     const message = readInput({ input, clientUserMessageId }, overrides.cwd ?? thread.settings.cwd);
     return {
-      turn: await thread.submit({ input: message, overrides, outputSchema: outputSchema ?? undefined }, client),
+      turn: await thread.submit({ input: message, overrides, once, outputSchema: outputSchema ?? undefined }, client),
     };
   },
 

@@ -1,5 +1,16 @@
 import * as z from 'zod/mini';
-import { inThread, inTurn, jsonObject, maybeText, nothing, paging, request, text, textOrNull } from '../define';
+import {
+  inThread,
+  inTurn,
+  jsonObject,
+  maybeFlag,
+  maybeText,
+  nothing,
+  paging,
+  request,
+  text,
+  textOrNull,
+} from '../define';
 import { ProposedFile, UserInput } from '../items';
 import { ApprovalPolicy, PermissionProfileId, SandboxPolicy } from '../permissions';
 import { Turn } from '../threads';
@@ -12,7 +23,7 @@ const message = () => ({
 
 export const turnRequests = {
   'turn/start': request(
-    'Sends a message, which is saved before the response. During a turn it steers that turn. The overrides hold for later turns too, but `outputSchema` does not. In `plan` mode the thread only reads. `reins/roots` are the other folders of the workspace.',
+    'Sends a message, which is saved before the response. During a turn it steers that turn. The overrides hold for later turns too, but `outputSchema` does not. In `plan` mode the thread only reads. `reins/roots` are the other folders of the workspace. With `reins/once`, the overrides hold for this turn alone and are not stored, and a running turn is not steered.',
     () => ({
       ...message(),
       cwd: maybeText,
@@ -26,6 +37,7 @@ export const turnRequests = {
       outputSchema: z.nullish(jsonObject),
       collaborationMode: z.nullish(z.object({ mode: z.enum(['plan', 'default']) })),
       'reins/roots': z.nullish(z.array(text)),
+      'reins/once': maybeFlag,
     }),
     () => ({ turn: Turn }),
   ),

@@ -19,9 +19,17 @@ const refreshMarginMs = 60_000;
 const secretName = ({ keyOwner }: Pick<Provider, 'keyOwner'>) => `provider ${keyOwner}`;
 const openai = secretName({ keyOwner: 'openai' });
 
+function checkedKey(pasted: string): string {
+  const key = pasted.trim();
+  if (!/^[!-~]+$/.test(key)) throw invalidRequest('An API key is one word of letters, digits and punctuation.');
+  return key;
+}
+
 /** How each provider is signed in to. */
 export class Accounts {
   readonly #registrationPath: string;
+  /** Keys that are only in memory, by the name of the secret that they stand in for. */
+  readonly #lent = new Map<string, string>();
   #signIn: { id: string; cancel: AbortController } | undefined;
 
   constructor(
@@ -33,6 +41,8 @@ export class Accounts {
 
   /** What is saved wins over the environment, so that a stale variable can be overruled without restarting the editor. */
   async describe(provider: Provider): Promise<(Credential & { session?: Session }) | undefined> {
+    const lent = this.#lent.get(secretName(provider));
+    if (lent) return { source: 'environment', key: lent };
     const saved = await this.secrets.get<Saved>(secretName(provider));
     if (saved)
       return 'apiKey' in saved
@@ -71,9 +81,18 @@ export class Accounts {
   }
 
   async saveKey(provider: Provider, pasted: string): Promise<void> {
-    const apiKey = pasted.trim();
-    if (!/^[!-~]+$/.test(apiKey)) throw invalidRequest('An API key is one word of letters, digits and punctuation.');
-    await withLock('chatgpt', () => this.secrets.set(secretName(provider), { apiKey }));
+    const apiKey = checkedKey(pasted);
+    await withLock('chatgpt', () => this.#save(secretName(provider), { apiKey }));
+  }
+
+  /** Until the process ends, or the provider is signed in to or out of. */
+  lendKey(provider: Provider, key: string): void {
+    this.#lent.set(secretName(provider), checkedKey(key));
+  }
+
+  #save(name: string, saved: Saved): Promise<void> {
+    this.#lent.delete(name);
+    return this.secrets.set(name, saved);
   }
 
   /** A newer sign-in cancels one that still waits. */
@@ -86,7 +105,7 @@ export class Accounts {
     const registration = JSON.parse(readFileSync(this.#registrationPath, 'utf8'));
 
     const { beginSignIn } = await import('./chatgpt');
-    const save = (chatgpt: Session) => withLock('chatgpt', () => this.secrets.set(openai, { chatgpt }));
+    const save = (chatgpt: Session) => withLock('chatgpt', () => this.#save(openai, { chatgpt }));
     const signal = AbortSignal.any([signIn.cancel.signal, AbortSignal.timeout(signInLimitMs)]);
     const { url, done } = await beginSignIn(issuer, registration, { register, save }, signal).catch((error) => {
       throw new Error(`Could not start the sign-in at ${issuer}: ${messageOf(error.cause ?? error)}`);
@@ -102,6 +121,7 @@ export class Accounts {
 
   /** The credentials are gone from this machine even if it throws. */
   async signOut(provider: Provider): Promise<void> {
+    this.#lent.delete(secretName(provider));
     const session = await withLock('chatgpt', async () => {
       const before = await this.describe(provider);
       await this.secrets.set(secretName(provider), undefined);

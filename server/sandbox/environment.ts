@@ -1,6 +1,8 @@
 import type { Config } from '../config/schema';
 
 const secretName = /KEY|SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(?:^|_)(?:PASS|PAT|AUTH|DSN)$|_PWD$/i;
+/** The key of `reins exec`, which no setting passes on. */
+const runKey = /^(?:REINS|CODEX)_API_KEY$/i;
 const gitSetting = /^GIT_CONFIG_(?:COUNT|KEY_\d+|VALUE_\d+)$/;
 const urlWithPassword = /^[a-z][\w+.-]*:\/\/[^/@:]*:[^/@]+@/i;
 /** They describe how the server was started, and would confuse the programs that a command starts. */
@@ -51,6 +53,7 @@ export function commandEnvironment(inherited: NodeJS.ProcessEnv, config: Config)
     ([name, value]) =>
       (inherit === 'all' || (inherit === 'core' && coreVariable.test(name))) &&
       !editorVariable.test(name) &&
+      !runKey.test(name) &&
       (ignore_default_excludes || !isSecret(name, value)) &&
       !excluded?.test(name) &&
       (included?.test(name) ?? true),

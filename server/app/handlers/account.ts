@@ -45,9 +45,11 @@ export const accountHandlers = {
     };
   },
 
-  async 'account/login/start'({ type, apiKey, 'reins/provider': providerId }, app) {
+  async 'account/login/start'({ type, apiKey, 'reins/provider': providerId, 'reins/ephemeral': isEphemeral }, app) {
     if (type === 'apiKey') {
-      await app.accounts.saveKey(configuredProvider(app, providerId), apiKey ?? '');
+      const provider = configuredProvider(app, providerId);
+      if (isEphemeral) app.accounts.lendKey(provider, apiKey ?? '');
+      else await app.accounts.saveKey(provider, apiKey ?? '');
       // After the response, however long the keychain takes.
       setImmediate(() => announceSignIn(app, null, null).catch(console.error));
       return { type };

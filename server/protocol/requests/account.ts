@@ -19,8 +19,13 @@ export const accountRequests = {
     }),
   ),
   'account/login/start': request(
-    'Saves an API key for the configured provider or `reins/provider`, or starts Sign in with ChatGPT and returns the address to open.',
-    () => ({ type: z.enum(['apiKey', 'chatgpt']), apiKey: maybeText, 'reins/provider': maybeText }),
+    'Saves an API key for the configured provider or `reins/provider`, or starts Sign in with ChatGPT and returns the address to open. A key with `reins/ephemeral` is not saved: it takes the place of the saved one until the server stops.',
+    () => ({
+      type: z.enum(['apiKey', 'chatgpt']),
+      apiKey: maybeText,
+      'reins/provider': maybeText,
+      'reins/ephemeral': maybeFlag,
+    }),
     () => ({ type: z.enum(['apiKey', 'chatgpt']), loginId: z.optional(text), authUrl: z.optional(text) }),
   ),
   'account/login/cancel': request(

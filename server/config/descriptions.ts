@@ -78,6 +78,7 @@ export const descriptions: Record<Keys<Config>, string> & Record<string, string>
     url: 'The address of a server over streamable HTTP.',
     bearer_token_env_var: 'The environment variable that holds its token. Without this, OAuth is used.',
     scopes: 'The OAuth scopes to ask for.',
+    required: 'Whether `reins exec` waits for it to start, and fails without it.',
     startup_timeout_sec: 'How many seconds it may take to start: 30 by default.',
     tool_timeout_sec: 'How many seconds a call may go without progress: 60 by default.',
     enabled_tools: 'The only tools to offer the model.',

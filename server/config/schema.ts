@@ -34,6 +34,7 @@ const seconds = z.optional(z.number().check(z.minimum(0)));
 
 export const McpServerConfig = z.object({
   enabled: flag,
+  required: flag,
   command: text,
   args: list,
   env: table,

@@ -10,6 +10,8 @@ const commands: Record<string, { summary: string; load(): Promise<Command> }> = 
     summary: 'Serve JSON-RPC on standard input and output, or on a socket.',
     load: () => import('./app/command'),
   },
+  'mcp-server': { summary: 'Offer Reins as a tool to an MCP client.', load: () => import('./frontends/mcp-server') },
+  acp: { summary: 'Serve the Agent Client Protocol to an editor.', load: () => import('./frontends/acp') },
   lsp: { summary: 'Serve the Language Server Protocol.', load: () => import('./frontends/lsp') },
   'import-codex': {
     summary: 'Copy the settings of a Codex config.toml.',

@@ -11,6 +11,8 @@ export interface Step {
   turnId: string;
   turnStartedMs: number;
   startedMs: number;
+  /** The `fileChange` item, if the step is a patch. */
+  itemId?: string;
 }
 
 /** File times come from a clock that lags by a few milliseconds. */
@@ -35,7 +37,7 @@ export function loadState(store: Store, ref: StateRef): FileState | undefined {
 }
 
 export function recordEdits(
-  { store, threadId, turnId, turnStartedMs, startedMs }: Step,
+  { store, threadId, turnId, turnStartedMs, startedMs, itemId }: Step,
   differences: Difference[],
 ): void {
   const entryOf = (difference: Difference): Entry => {
@@ -45,7 +47,8 @@ export function recordEdits(
     // The agent did not make it, so an undo must not delete it.
     if (bornMs && bornMs < turnStartedMs - clockLagMs)
       return { ...common, kind: 'untracked', reason: 'it was moved or linked here from a place that is not tracked' };
-    return { ...common, kind: 'edit', before: saveState(store, before), after: saveState(store, after), movedFrom };
+    const states = { before: saveState(store, before), after: saveState(store, after) };
+    return { ...common, kind: 'edit', ...states, movedFrom, itemId };
   };
   store.transaction(() => store.changes.add(threadId, differences.map(entryOf)));
 }

@@ -51,8 +51,8 @@ export class TurnChanges {
   }
 
   /** Applies a patch. `moves` gives the old location of each new one. */
-  async write(writes: Write[], moves: Map<string, string>): Promise<void> {
-    const step = { ...this.place, startedMs: Date.now() };
+  async write(writes: Write[], moves: Map<string, string>, itemId: string): Promise<void> {
+    const step = { ...this.place, itemId, startedMs: Date.now() };
     this.diagnostics.mark();
     const behind = await writeFiles(this.files, writes, (all) => {
       recordEdits(

@@ -6,7 +6,7 @@ export type StateRef = { kind: 'file' | 'link' | 'directory'; mode?: number | un
 
 /** One line of a thread's ledger. */
 export type Entry = { path: string; turnId?: string | undefined; startedMs: number } & (
-  | { kind: 'edit'; before: StateRef; after: StateRef; movedFrom?: string | undefined }
+  | { kind: 'edit'; before: StateRef; after: StateRef; movedFrom?: string | undefined; itemId?: string | undefined }
   /** The agent changed it, and it cannot be undone. */
   | { kind: 'untracked'; reason: string }
   /** `undoes` is the first and the last entry whose work it takes back. */
@@ -102,6 +102,16 @@ export class ChangeTable {
       .sql(`SELECT seq, path, json FROM changes WHERE saved_ms > ? AND kind IN ('edit', 'undo') ORDER BY saved_ms, seq`)
       .all(timeMs)
       .map(toEntry) as SavedEntry<'edit' | 'undo'>[];
+  }
+
+  ofPatch(threadId: string, turnId: string, itemId: string) {
+    return this.db
+      .sql(
+        `SELECT seq, path, json FROM changes INDEXED BY changes_by_turn
+         WHERE thread_id = ? AND turn_id = ? AND json ->> 'itemId' = ? ORDER BY seq`,
+      )
+      .all(threadId, turnId, itemId)
+      .map(toEntry) as SavedEntry<'edit'>[];
   }
 
   ofUndo(threadId: string, undoId: number) {

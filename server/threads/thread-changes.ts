@@ -1,5 +1,7 @@
 import type { Write } from '../changes/commit';
+import { shown } from '../changes/plan';
 import { ChangeSet } from '../ledger/change-set';
+import { loadState } from '../ledger/entries';
 import { listChanges } from '../ledger/listing';
 import { keepEntries, readChange, type Selection } from '../ledger/review';
 import { nothingToUndo, planRedo, planUndo, recordRedo, recordUndo, type UndoPlan } from '../ledger/undo';
@@ -56,6 +58,15 @@ export class ThreadChanges {
 
   read({ turnId }: InTurn, path: string, texts: boolean): Promise<Result<'reins/changes/read'>> {
     return readChange(this.services, this.#changes(turnId), path, texts);
+  }
+
+  readPatch(turnId: string, itemId: string): Result<'reins/changes/readPatch'> {
+    const files = this.#store.changes.ofPatch(this.thread.id, turnId, itemId).map(({ path, ...entry }) => {
+      const [before, after] = [entry.before, entry.after].map((ref) => loadState(this.#store, ref));
+      if (before === undefined || after === undefined) return undefined;
+      return { path, before: before && shown(before.bytes), after: after && shown(after.bytes) };
+    });
+    return { files: files.every((file) => file !== undefined) ? files : [] };
   }
 
   keep(selection: Selection & InTurn): Promise<void> {

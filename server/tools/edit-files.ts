@@ -36,7 +36,8 @@ export async function applyEdits(fileEdits: FileEdit[], cwd: string, context: To
       },
       subjects: whole.writes.map(({ location }) => `edit ${location}`),
     });
-    await ProtectedPathWatch.during(() => context.changes.write(plan.writes, plan.moves));
+    const itemId = item.id;
+    await ProtectedPathWatch.during(() => context.changes.write(plan.writes, plan.moves, itemId));
     const note = plan.rejected.length > 0 && {
       'reins/note': `You left out ${counted(plan.rejected.length, 'part')}.`,
     };

@@ -67,6 +67,11 @@ export const changeHandlers = {
     return asNamed(await changes.read(selection, selection.path ?? '', params.texts ?? false), thread);
   },
 
+  async 'reins/changes/readPatch'({ threadId, turnId, itemId }, app) {
+    const { thread, changes } = await open(threadId, app);
+    return asNamed(changes.readPatch(turnId, itemId), thread);
+  },
+
   async 'reins/changes/keep'(params, app) {
     const { changes, selection } = await select(params, app);
     await changes.keep(selection);

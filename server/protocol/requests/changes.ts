@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { ChangedFile, ReviewHunk, UndoOutcome, Untracked } from '../changes';
-import { inThread, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
+import { inItem, inThread, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
+import { ProposedFile } from '../items';
 
 const scope = { ...inThread, turnId: maybeText };
 const selection = { ...scope, path: maybeText, hunkId: maybeText };
@@ -25,6 +26,11 @@ export const changeRequests = {
     "One file's hunks, placed in its present text, unsaved or not. With `texts`, also the file without and with the change.",
     () => ({ ...scope, path: text, texts: maybeFlag }),
     () => ({ file: z.nullable(ChangedFile), hunks: z.array(ReviewHunk), before: textOrNull, after: textOrNull }),
+  ),
+  'reins/changes/readPatch': request(
+    'The whole text of each file just before and after one `fileChange` item. None if it was not applied, or is no longer in the ledger.',
+    () => inItem,
+    () => ({ files: z.array(ProposedFile) }),
   ),
   'reins/changes/keep': request(
     'Takes changes off the review: all, or those of a turn, a file or a hunk. They can still be undone by turn, or rewound.',

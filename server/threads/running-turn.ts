@@ -46,7 +46,7 @@ export class RunningTurn implements AgentTurn {
     private readonly schema: object | undefined,
   ) {
     this.recorder = new TurnRecorder(owner.thread, owner.audience, stored, (error) => this.#abort.abort(error));
-    this.#config = owner.services.config.read(this.settings);
+    this.#config = owner.thread.readConfig(owner.services.config);
     const place = { ...this.recorder.place, store: owner.thread.store, turnStartedMs: stored.startedMs };
     this.changes = new TurnChanges(owner.services, place, this);
   }
@@ -213,7 +213,7 @@ export class RunningTurn implements AgentTurn {
   /** A file that is saved half-edited does not end the turn. */
   #reloadConfig(): void {
     try {
-      this.#config = this.owner.services.config.read(this.settings);
+      this.#config = this.owner.thread.readConfig(this.owner.services.config);
     } catch (error) {
       this.warn(`The turn goes on with the configuration as it was. ${messageOf(error)}`);
     }

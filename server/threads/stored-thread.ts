@@ -1,3 +1,5 @@
+import type { ConfigLayers } from '../config/layers';
+import type { Config } from '../config/schema';
 import { extendVisible } from '../model/compacted';
 import type { HistoryItem } from '../model/history';
 import { invalidRequest } from '../protocol/errors';
@@ -14,6 +16,8 @@ export const archived = (id: string) => invalidRequest(`The thread is archived: 
 
 /** A thread's stored state, cached. Other processes share the store: a thread belongs to the one that runs its turn. */
 export class StoredThread {
+  /** A client's own MCP servers. They hold its secrets, so they are no part of the record. */
+  lentServers: Config['mcp_servers'];
   #history: HistoryItem[] | undefined;
 
   constructor(
@@ -25,6 +29,11 @@ export class StoredThread {
   get history(): HistoryItem[] {
     this.#history ??= extendVisible([], this.store.history(this.record.id));
     return this.#history;
+  }
+
+  readConfig(layers: ConfigLayers): Config {
+    const config = layers.read(this.record.settings);
+    return this.lentServers ? { ...config, mcp_servers: { ...this.lentServers, ...config.mcp_servers } } : config;
   }
 
   forgetHistory(): void {

@@ -18,7 +18,7 @@ const configOf = (
   { config, threads }: App,
   threadId: string | null | undefined,
   cwd: string | null | undefined,
-): Config => config.read(threadId ? threads.load(threadId).settings : { cwd });
+): Config => (threadId ? threads.load(threadId).stored.readConfig(config) : config.read({ cwd }));
 
 async function statusOf(server: McpServer, { secrets }: App): Promise<Status> {
   const options = { signal: AbortSignal.timeout(statusWaitMs) };
@@ -92,6 +92,11 @@ export const extensionHandlers = {
           };
     });
     return { data: await Promise.all(data), nextCursor };
+  },
+
+  'reins/thread/mcpServers/lend'({ threadId, servers }, { threads }) {
+    threads.load(threadId).stored.lentServers = servers;
+    return {};
   },
 
   async 'config/mcpServer/reload'(_, { config, mcp }) {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { json, maybeText, nothing, pageOf, paging, request, text, textOrNull } from '../define';
+import { inThread, json, maybeText, nothing, pageOf, paging, request, text, textOrNull } from '../define';
 
 export const extensionRequests = {
   'skills/list': request(
@@ -47,6 +47,18 @@ export const extensionRequests = {
           resourceTemplates: z.array(json),
         }),
       ),
+  ),
+  'reins/thread/mcpServers/lend': request(
+    'Gives a loaded thread these MCP servers, in place of those lent before. They are never written to the disk. A configured server of the same name wins.',
+    () => {
+      const table = z.record(text, text);
+      const server = z.union([
+        z.object({ command: text, args: z.array(text), env: table }),
+        z.object({ url: text, http_headers: table }),
+      ]);
+      return { ...inThread, servers: z.record(text, server) };
+    },
+    nothing,
   ),
   'config/mcpServer/reload': request(
     'Stops the MCP servers. They start again, from the present configuration, when next needed.',

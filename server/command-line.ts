@@ -43,5 +43,6 @@ export function parseCommandLine<const Options extends ParseArgsOptionsConfig>(
   }
 }
 
+/** The handlers stay: a host that has closed our input soon sends a signal too, which must not cut the saving short. */
 export const stopSignal = () =>
-  new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve).once('SIGHUP', resolve));
+  new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve).on('SIGHUP', resolve));

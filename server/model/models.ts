@@ -53,7 +53,7 @@ export class Models {
     const origin = originOf(provider, request.model);
     let credential = await untilAborted(this.findCredential(provider), signal);
     if (provider.envKey && !credential) {
-      const advice = `Connect it in the Reins sidebar, or set ${provider.envKey}.`;
+      const advice = `Connect it in the Reins sidebar or with "reins login", or set ${provider.envKey}.`;
       throw new ModelError(`There is no API key for ${provider.name}. ${advice}`, 'unauthorized');
     }
     const refusals = this.#refusals.get(origin) ?? this.#meet(provider, request.model);

@@ -60,10 +60,11 @@ export async function runReview(turn: AgentTurn, target: ReviewTarget): Promise<
     throw error;
   }
   const answer = aside.history.at(-1);
-  const { text, findings } = readReport(
+  const { text, findings, isProse } = readReport(
     answer?.type === 'message' && answer.role === 'assistant' ? textOf(answer.content) : '',
     turn.settings.cwd,
   );
+  if (isProse) turn.warn('The review is not in the form that was asked for, so its findings could not be listed.');
   leave(text, anchorFindings(findings, turn.settings.cwd));
   turn.record(turn.start({ type: 'agentMessage', text, phase: 'final_answer' }), [
     userMessage(task, 'input'),
@@ -71,13 +72,13 @@ export async function runReview(turn: AgentTurn, target: ReviewTarget): Promise<
   ]);
 }
 
-function readReport(answer: string, cwd: string): { text: string; findings: Finding[] } {
+function readReport(answer: string, cwd: string): { text: string; findings: Finding[]; isProse?: true } {
   let report: z.output<typeof Report>;
   try {
     // Models without structured output wrap it in a code fence.
     report = z.parse(Report, JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1)));
   } catch {
-    return { text: answer || 'The model gave no review.', findings: [] };
+    return { text: answer || 'The model gave no review.', findings: [], isProse: true };
   }
   const findings = report.findings
     .map(({ file, startLine, endLine, ...rest }) => {

@@ -15,7 +15,7 @@ export interface ProviderServices {
 const [reach, credentials, model] = [outcomes('provider'), outcomes('credentials'), outcomes('model')];
 const limitMs = 10_000;
 const mostNamed = 5;
-const connect = 'Run "Reins: Connect a Model"';
+const connect = 'Run "Reins: Connect a Model" or "reins login"';
 
 export const skipProvider = (why: string) => [reach, credentials, model].map((each) => each.skipped(why));
 

@@ -93,13 +93,19 @@ export function isPrivate(location: string, { hidden, visible, taskDirectory } =
   return (within(systemViews) && !within(['/dev/shm'])) || (within(hidden) && !within(visible));
 }
 
+/** The working directory and the writable roots, as they are named. */
+export const foldersOf = (policy: SandboxPolicy, cwd: string) => [
+  cwd,
+  ...(policy.type === 'workspaceWrite' ? policy.writableRoots.map((root) => resolveUserPath(cwd, root)) : []),
+];
+
 /** Null where the user has chosen to have no sandbox of ours. */
 export function profileOf(policy: SandboxPolicy, cwd: string): Profile | null {
   if (policy.type === 'dangerFullAccess' || policy.type === 'externalSandbox') return null;
   const secrecy = secrecyOf();
   if (policy.type === 'readOnly') return { workspace: [], scratch: [], ...secrecy, network: policy.networkAccess };
   return {
-    workspace: existing([cwd, ...policy.writableRoots.map((root) => resolveUserPath(cwd, root))]),
+    workspace: existing(foldersOf(policy, cwd)),
     scratch: existing([
       ...(policy.excludeSlashTmp || process.platform === 'win32' ? [] : ['/tmp']),
       ...(policy.excludeTmpdirEnvVar || tmpdir() === '/tmp' ? [] : [tmpdir()]),

@@ -12,6 +12,8 @@ export interface ThreadSettings {
   sandboxMode?: SandboxMode | undefined;
   /** The workspace's other folders. */
   roots?: string[] | undefined;
+  /** Where each writable folder led when the thread was given it. */
+  locations?: Record<string, string> | undefined;
   /** The thread only reads, whatever its own permissions. */
   isPlanning?: boolean | undefined;
   effort?: string | undefined;

@@ -8,6 +8,8 @@ import { findProvider } from '../model/providers';
 import { invalidRequest } from '../protocol/errors';
 import type { Notification, ParsedParams } from '../protocol/methods';
 import type { SandboxMode, SandboxPolicy } from '../protocol/permissions';
+import { realLocation } from '../sandbox/paths';
+import { foldersOf } from '../sandbox/profile';
 import type { ThreadSettings } from '../store/records';
 
 export type Overrides = Partial<
@@ -58,15 +60,18 @@ export function overrideSettings(settings: ThreadSettings, overrides: Overrides,
     settings.sandboxMode;
   const roots =
     overrides['reins/roots']?.map((root) => resolve(root)).filter((root) => root !== scope.cwd) ?? settings.roots;
+  const sandbox = overrides.sandboxPolicy ?? (mode ? sandboxPolicy(mode, config, roots) : settings.sandbox);
+  const locationOf = (path: string) => [path, settings.locations?.[path] ?? realLocation(path)];
   return {
     ...scope,
     roots,
+    locations: Object.fromEntries(foldersOf(sandbox, scope.cwd).map(locationOf)),
     isPlanning: overrides.collaborationMode ? overrides.collaborationMode.mode === 'plan' : settings.isPlanning,
     dynamicTools: overrides.dynamicTools ?? settings.dynamicTools,
     model: overrides.model || overrides.collaborationMode?.settings?.model || given('model') || settings.model,
     modelProvider,
     approvalPolicy: overrides.approvalPolicy ?? given('approval_policy') ?? settings.approvalPolicy,
-    sandbox: overrides.sandboxPolicy ?? (mode ? sandboxPolicy(mode, config, roots) : settings.sandbox),
+    sandbox,
     sandboxMode: overrides.sandboxPolicy ? undefined : mode,
     effort:
       overrides.effort ??

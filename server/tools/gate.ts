@@ -3,6 +3,7 @@ import type { Permissions, Verdict } from '../policy/policy';
 import { messageOf } from '../protocol/errors';
 import type { CommandAction, ProposedFile } from '../protocol/items';
 import type { Answer } from '../protocol/methods';
+import { realLocation } from '../sandbox/paths';
 import { type Profile, profileOf } from '../sandbox/profile';
 import { shellQuote } from '../sandbox/shell';
 import type { ToolContext } from './tool';
@@ -30,10 +31,16 @@ export type Action = {
   | { command: string; cwd: string; commandActions?: CommandAction[]; rule?: string[] | null }
 );
 
-export const permissionsOf = ({ settings }: ToolContext): Permissions => ({
-  approvalPolicy: settings.approvalPolicy,
-  profile: profileOf(settings.sandbox, settings.cwd),
-});
+export function permissionsOf({ settings }: ToolContext): Permissions {
+  const profile = profileOf(settings.sandbox, settings.cwd);
+  // A command in a folder further up could put a link in the place of ours, and so move the sandbox.
+  for (const [path, location] of Object.entries((profile?.workspace.length && settings.locations) || {})) {
+    if (realLocation(path) === location) continue;
+    const reason = `${path} now leads to ${realLocation(path)}, and no longer to ${location}. To work there, start a new thread.`;
+    refuseIfDenied({ outcome: 'deny', reason });
+  }
+  return { approvalPolicy: settings.approvalPolicy, profile };
+}
 
 export function refuseIfDenied(verdict: Verdict): asserts verdict is Exclude<Verdict, { outcome: 'deny' }> {
   if (verdict.outcome === 'deny')

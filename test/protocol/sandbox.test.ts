@@ -181,3 +181,13 @@ test('a bwrap inside the workspace is not trusted', async () => {
     false,
   ]);
 });
+
+test('a thread whose folder has been swapped for a link does not follow it', async () => {
+  const { world, server, model, play } = await setUp({ files: { 'sub/a.txt': '', '../user/mine.txt': 'mine' } });
+  const inner = await server.startThread('auto', { cwd: world.path('sub') });
+  await play(exec(`mv sub moved && ln -s "${world.user}" sub`));
+  model.reply(exec('echo lost > mine.txt'), patch('*** Delete File: mine.txt'), say('Done'));
+  await server.turn(inner, 'Go', { cwd: world.path('sub') });
+  expect(world.read('../user/mine.txt')).toBe('mine');
+  expect(model.outputs()).toEqual(Array(2).fill(expect.stringContaining(`now leads to ${world.user}`)));
+});

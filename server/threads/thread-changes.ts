@@ -2,12 +2,14 @@ import type { Write } from '../changes/commit';
 import { ChangeSet } from '../ledger/change-set';
 import { listChanges } from '../ledger/listing';
 import { keepEntries, readChange, type Selection } from '../ledger/review';
+import { TurnDiff } from '../ledger/turn-diff';
 import { nothingToUndo, planRedo, planUndo, recordRedo, recordUndo, type UndoPlan } from '../ledger/undo';
 import { undoNote } from '../ledger/undo-note';
 import { saveConflictWarning, writeFiles } from '../ledger/write-files';
 import type { UndoOutcome } from '../protocol/changes';
 import { invalidRequest } from '../protocol/errors';
 import type { Result } from '../protocol/methods';
+import { realLocation } from '../sandbox/paths';
 import { BringBack } from '../worktree/bring-back';
 import { worktreeOf } from '../worktree/places';
 import type { LiveThread } from './live-thread';
@@ -56,6 +58,12 @@ export class ThreadChanges {
 
   read({ turnId }: InTurn, path: string, texts: boolean): Promise<Result<'reins/changes/read'>> {
     return readChange(this.services, this.#changes(turnId), path, texts);
+  }
+
+  diff(turnId: string): Promise<string> {
+    const [changes, diff] = [this.#changes(turnId), new TurnDiff()];
+    for (const path of changes.paths()) diff.note(path);
+    return diff.text(changes, realLocation(this.thread.settings.cwd));
   }
 
   keep(selection: Selection & InTurn): Promise<void> {

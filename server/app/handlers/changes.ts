@@ -67,6 +67,10 @@ export const changeHandlers = {
     return asNamed(await changes.read(selection, selection.path ?? '', params.texts ?? false), thread);
   },
 
+  'reins/changes/diff': async ({ threadId, turnId }, app) => ({
+    diff: await (await open(threadId, app)).changes.diff(turnId),
+  }),
+
   async 'reins/changes/keep'(params, app) {
     const { changes, selection } = await select(params, app);
     await changes.keep(selection);

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { ChangedFile, ReviewHunk, UndoOutcome, Untracked } from '../changes';
-import { inThread, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
+import { inThread, inTurn, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
 
 const scope = { ...inThread, turnId: maybeText };
 const selection = { ...scope, path: maybeText, hunkId: maybeText };
@@ -25,6 +25,11 @@ export const changeRequests = {
     "One file's hunks, placed in its present text, unsaved or not. With `texts`, also the file without and with the change.",
     () => ({ ...scope, path: text, texts: maybeFlag }),
     () => ({ file: z.nullable(ChangedFile), hunks: z.array(ReviewHunk), before: textOrNull, after: textOrNull }),
+  ),
+  'reins/changes/diff': request(
+    "A turn's net change as a git diff, for a client that has missed its `turn/diff/updated`.",
+    () => inTurn,
+    () => ({ diff: text }),
   ),
   'reins/changes/keep': request(
     'Takes changes off the review: all, or those of a turn, a file or a hunk. They can still be undone by turn, or rewound.',

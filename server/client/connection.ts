@@ -8,6 +8,8 @@ export interface ConnectionOptions {
   clientInfo: Params<'initialize'>['clientInfo'];
   /** For how long to go on dialling after a cut. By default, the first cut is the end. */
   reconnectMs?: number | undefined;
+  /** The wait between two tries does not keep a Node process alive. */
+  inBackground?: boolean;
 }
 
 export interface ConnectionListener {
@@ -138,6 +140,7 @@ export class Connection {
       }
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, Math.min(pause, retryMs.longest));
+        if (this.options.inBackground) (timer as unknown as { unref(): void }).unref();
         this.#wake = () => resolve(clearTimeout(timer));
       });
     }

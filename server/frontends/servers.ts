@@ -8,7 +8,7 @@ import { spawnLink } from '../transport/child';
 
 export type Server = Omit<ConnectionOptions, 'clientInfo'>;
 
-const reconnectMs = 5 * 60_000;
+export const reconnectMs = 5 * 60_000;
 
 export const remoteOptions = { remote: { type: 'string' }, 'remote-auth-token-env': { type: 'string' } } as const;
 

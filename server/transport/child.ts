@@ -1,4 +1,5 @@
 import { type SpawnOptions, spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
 import type { Link } from '../protocol/peer';
 import { jsonlPeer } from './jsonl';
 
@@ -7,11 +8,16 @@ const stopLimitMs = 3000;
 interface Options extends Pick<SpawnOptions, 'cwd' | 'env'> {
   /** Is given what the server writes to its standard error. */
   log?: ((text: string) => void) | undefined;
+  /** It neither keeps this process alive nor gets its Ctrl+C. It still ends with this process, which closes its input. */
+  inBackground?: boolean;
 }
 
 /** Starts a server, and speaks to it over its standard input and output. */
-export function spawnLink(program: string, args: string[], { log, ...options }: Options = {}): Link {
-  const child = spawn(program, args, { ...options, windowsHide: true });
+export function spawnLink(program: string, args: string[], { log, inBackground, ...options }: Options = {}): Link {
+  // On Windows, a detached process gets a console window.
+  const detached = inBackground && process.platform !== 'win32';
+  const child = spawn(program, args, { ...options, windowsHide: true, detached });
+  if (inBackground) for (const handle of [child, ...(child.stdio as unknown as Socket[])]) handle.unref();
   let lastWords = '';
   child.on('error', (error) => {
     lastWords = error.message;

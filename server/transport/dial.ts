@@ -8,8 +8,11 @@ import { websocketPeer } from './websocket';
 const handshakeLimitMs = 10_000;
 const goodbyeLimitMs = 1000;
 
-/** Connects to a server that listens. Closing the link leaves the server, and its turns, running. */
-export function dial(address: Address, token?: string): Promise<Link> {
+/**
+ * Connects to a server that listens. Closing the link leaves the server, and its turns, running.
+ * A link `inBackground` does not keep this process alive.
+ */
+export function dial(address: Address, token?: string, { inBackground = false } = {}): Promise<Link> {
   const name = describeAddress(address);
   return new Promise((resolve, reject) => {
     if (token && 'url' in address && address.url.protocol === 'ws:' && !isLoopback(address.url))
@@ -26,6 +29,7 @@ export function dial(address: Address, token?: string): Promise<Link> {
     let socket: Socket;
     websocket.on('upgrade', (response) => {
       socket = response.socket;
+      if (inBackground) socket.unref();
     });
     websocket.on('unexpected-response', (_, { statusCode }) => {
       const wanted = token ? 'does not accept the token' : 'needs a token';

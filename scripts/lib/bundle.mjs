@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { buildSdk } from './bundle-sdk.mjs';
 import { root } from './commands.mjs';
 import { ensurePackages, runTool } from './setup.mjs';
 
@@ -25,14 +26,22 @@ const oneEditorApi = {
 
 export async function build() {
   ensurePackages();
+  await bundle();
+}
+
+/** Writes dist/, with the packages that are installed. */
+export async function bundle() {
   const esbuild = await import('esbuild');
 
   const common = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning' };
   const forNode = { ...common, platform: 'node', target: 'node22', mainFields: ['module', 'main'] };
+  const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  const versioned = { ...forNode, define: { REINS_VERSION: JSON.stringify(version) } };
 
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   await Promise.all([
-    buildServer(esbuild, forNode),
+    buildServer(esbuild, versioned),
+    buildSdk(esbuild, versioned),
     copyNativeFiles(),
     esbuild.build({
       ...forNode,
@@ -61,7 +70,6 @@ export async function build() {
  * slowly than CommonJS, so the pieces are converted afterwards.
  */
 async function buildServer(esbuild, options) {
-  const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   const { outputFiles } = await esbuild.build({
     ...options,
     entryPoints: { reins: 'server/main.ts' },
@@ -71,7 +79,6 @@ async function buildServer(esbuild, options) {
     splitting: true,
     write: false,
     loader: { '.md': 'text' },
-    define: { REINS_VERSION: JSON.stringify(version) },
   });
   const pieces = new Map();
   for (const { path, text } of outputFiles) {

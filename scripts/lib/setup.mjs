@@ -19,10 +19,9 @@ export function ensurePackages() {
   const lock = createHash('sha256')
     .update(readFileSync(join(root, 'package-lock.json')))
     .digest('hex');
-  // No dependency needs its install script.
-  once(join(root, 'node_modules'), lock, () =>
-    run(findProgram('npm') ?? 'npm', ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error']),
-  );
+  // No dependency needs its install script. An npm that has started this script would pass on its own two flags.
+  const flags = ['--include=dev', '--ignore-scripts', '--loglevel=error', '--no-global', '--no-dry-run'];
+  once(join(root, 'node_modules'), lock, () => run(findProgram('npm') ?? 'npm', ['ci', ...flags]));
 }
 
 function fromCondaForge(name, specification, otherwise) {

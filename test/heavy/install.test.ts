@@ -24,7 +24,9 @@ test('installed from a git URL, the command runs and the SDK imports with its ty
   for (const args of [['init'], ['add', '.'], [...identity, 'commit', '-m', 'Copy']])
     await run('git', args, { cwd: source, env: world.env });
 
-  await npm(world.cwd, 'install', `git+${pathToFileURL(source)}`);
+  const url = `git+${pathToFileURL(source)}`;
+  await expect(npm(world.cwd, 'install', '--global', '--prefix', world.user, url)).rejects.toThrow('Run `npm pack`');
+  await npm(world.cwd, 'install', url);
   expect(readdirSync(world.path('node_modules')).filter((name) => !name.startsWith('.'))).toEqual(['reins']);
   await expectCommandWorks(world.cwd, world);
   expect(await typeErrors(world.cwd, '--module', 'nodenext', 'use.ts')).toBe('');

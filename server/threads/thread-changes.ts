@@ -5,6 +5,7 @@ import { loadState } from '../ledger/entries';
 import { listChanges } from '../ledger/listing';
 import { keepEntries, readChange, type Selection } from '../ledger/review';
 import { threadPatch } from '../ledger/thread-patch';
+import { TurnDiff } from '../ledger/turn-diff';
 import { nothingToUndo, planRedo, planUndo, recordRedo, recordUndo, type UndoPlan } from '../ledger/undo';
 import { undoNote } from '../ledger/undo-note';
 import { saveConflictWarning, writeFiles } from '../ledger/write-files';
@@ -74,6 +75,12 @@ export class ThreadChanges {
       return { path, before: before && shown(before.bytes), after: after && shown(after.bytes) };
     });
     return { files: files.every((file) => file !== undefined) ? files : [] };
+  }
+
+  diff(turnId: string): Promise<string> {
+    const [changes, diff] = [this.#changes(turnId), new TurnDiff()];
+    for (const path of changes.paths()) diff.note(path);
+    return diff.text(changes, realLocation(this.thread.settings.cwd));
   }
 
   keep(selection: Selection & InTurn): Promise<void> {

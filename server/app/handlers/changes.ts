@@ -77,6 +77,10 @@ export const changeHandlers = {
     return asNamed(changes.readPatch(turnId, itemId), thread);
   },
 
+  'reins/changes/diff': async ({ threadId, turnId }, app) => ({
+    diff: await (await open(threadId, app)).changes.diff(turnId),
+  }),
+
   async 'reins/changes/keep'(params, app) {
     const { changes, selection } = await select(params, app);
     await changes.keep(selection);

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { ChangedFile, changedFile, ReviewHunk, UndoOutcome, Untracked } from '../changes';
-import { inItem, inThread, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
+import { inItem, inThread, inTurn, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
 import { ProposedFile } from '../items';
 
 const scope = { ...inThread, turnId: maybeText };
@@ -39,6 +39,11 @@ export const changeRequests = {
     'The whole text of each file just before and after one `fileChange` item. None if it was not applied, or is no longer in the ledger.',
     () => inItem,
     () => ({ files: z.array(ProposedFile) }),
+  ),
+  'reins/changes/diff': request(
+    "A turn's net change as a git diff, for a client that has missed its `turn/diff/updated`.",
+    () => inTurn,
+    () => ({ diff: text }),
   ),
   'reins/changes/keep': request(
     'Takes changes off the review: all, or those of a turn, a file or a hunk. They can still be undone by turn, or rewound.',

@@ -63,7 +63,7 @@ export class LocalRunner implements Runner {
   #server(place: Place) {
     const overrides = [...this.context.overrides, 'sandbox_workspace_write.exclude_slash_tmp=true'];
     const env = { ...process.env, REINS_TASK_DIR: directoryOf(place), TMPDIR: scratchOf(place) };
-    return childServer(overrides, (text) => process.stderr.write(text), { env, detached: true });
+    return childServer(overrides, (text) => process.stderr.write(text), { env, inBackground: true });
   }
 }
 

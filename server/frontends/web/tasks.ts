@@ -111,8 +111,8 @@ export class Tasks {
   }
 
   async close(): Promise<void> {
-    for (const timer of this.#timers) clearInterval(timer);
     await Promise.all([...this.#tasks.values()].map((task) => task.close()));
+    for (const timer of this.#timers) clearInterval(timer);
     for (const { state } of this.#tasks.values()) state.feed.close();
   }
 

@@ -24,9 +24,7 @@ const commonUsage = `
   -h, --help              Show this text.
   -V, --version           Show the version.`;
 
-const usage = `Reins ${version}, a coding agent.
-
-Usage: reins COMMAND [OPTIONS]
+const commandList = `Other commands, each with a --help of its own:
 
 ${Object.entries(commands)
   .map(([name, { summary }]) => `  ${name.padEnd(14)}${summary}`)
@@ -59,14 +57,15 @@ function print(text: string): number {
 
 async function main(): Promise<number> {
   if (values.version) return print(`reins ${version}`);
-  if (values.help && !name) return print(`${usage}\n${commonUsage}`);
   requireModernNode();
-  if (!name || !first)
-    throw new UsageError(first?.kind === 'positional' ? `Unknown command "${first.value}".` : 'No command was given.');
+  // A mistyped command must not become a prompt. One of a single word can follow "--".
+  if (!name && first?.kind === 'positional' && /^[a-z-]+$/.test(first.value) && first.value !== 'resume')
+    throw new UsageError(`Unknown command "${first.value}".`);
   // In our home, not in the temporary directory, where a sandboxed command could plant code.
   if (!values.help) process.getBuiltinModule('node:module').enableCompileCache(join(ensureHome(), 'cache'));
-  const command = await (commands[name] as (typeof commands)[string]).load();
-  return values.help ? print(`${command.usage}\n${commonUsage}`) : command.run(args.toSpliced(first.index, 1), serve);
+  const command: Command = await (commands[name ?? '']?.load() ?? import('./frontends/tui'));
+  if (values.help) return print(`${command.usage}\n${commonUsage}${name ? '' : `\n\n${commandList}`}`);
+  return command.run(name && first ? args.toSpliced(first.index, 1) : args, serve);
 }
 
 // Node 22 calls `node:sqlite` experimental, which users can do nothing about.

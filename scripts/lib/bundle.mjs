@@ -75,7 +75,9 @@ async function buildServer(esbuild, options) {
   });
   const pieces = new Map();
   for (const { path, text } of outputFiles) {
-    const { code } = await esbuild.transform(text, {
+    // CommonJS has no `import.meta`, which the terminal library reads as it loads.
+    const source = text.replaceAll('import.meta.url', 'require("node:url").pathToFileURL(__filename).href');
+    const { code } = await esbuild.transform(source, {
       format: 'cjs',
       minify: true,
       supported: { 'dynamic-import': false },

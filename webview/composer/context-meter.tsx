@@ -1,21 +1,17 @@
+import { contextUse } from '../../server/client/context-use';
 import { useChat, useChatState } from '../context';
 import { Picker } from './picker';
 
 const radius = 6;
 const circumference = 2 * Math.PI * radius;
-const compact = new Intl.NumberFormat('en', { notation: 'compact' }).format;
 
 /** How full the model's context is, and what the thread has used. */
 export function ContextMeter() {
   const { sender, host } = useChat();
   const usage = useChatState((state) => state.usage);
   if (!usage) return null;
-  const { last, total, modelContextWindow: size } = usage;
-  const share = size ? Math.min(1, last.totalTokens / size) : 0;
-  const value = size
-    ? `${Math.round(share * 100)}% full, ${compact(last.totalTokens)} of ${compact(size)} tokens`
-    : `${compact(last.totalTokens)} tokens`;
-  const description = `The context is ${size ? '' : 'at '}${value}. In all, this thread has sent ${compact(total.inputTokens)} (${compact(total.cachedInputTokens)} cached) and received ${compact(total.outputTokens)}.`;
+  const size = usage.modelContextWindow;
+  const { share, value, description } = contextUse(usage);
   const pick = () => sender.withThread((threadId) => host.request('thread/compact/start', { threadId }));
   return (
     <Picker

@@ -1,8 +1,9 @@
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { triggerAt } from '../../server/client/composing';
 import { useChat, useChatState } from '../context';
 import { Icon, isSendKey } from '../controls';
 import { runSlashCommand } from './slash-commands';
-import { type Suggestion, triggerAt, useSuggestions } from './suggestions';
+import { type Suggestion, useSuggestions } from './suggestions';
 import { attachTransfer } from './transfers';
 
 /** The text box, with its suggestions and its history. */

@@ -1,4 +1,5 @@
 import { type Mode, modes } from '../../server/client/modes';
+import { planMode } from '../../server/client/planning';
 import { currentMode, isPlanning } from '../chat-state';
 import { useChat, useChatState } from '../context';
 import { Icon } from '../controls';
@@ -10,7 +11,7 @@ export function ModePicker() {
   const { sender } = useChat();
   const mode = useChatState(currentMode);
   const plans = useChatState(isPlanning);
-  const plan = { label: 'Plan', description: 'Only reads, and ends in a plan for you to approve.', icon: 'checklist' };
+  const plan = { ...planMode, icon: 'checklist' };
   const options: Option[] = [
     { ...plan, isChosen: plans, pick: () => sender.setPlanning(true) },
     ...(Object.keys(modes) as Mode[]).map((each) => ({

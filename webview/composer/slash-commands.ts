@@ -1,3 +1,4 @@
+import { commonCommands, initMessage, reviewTarget, slashCommandIn } from '../../server/client/composing';
 import type { Chat } from '../chat';
 
 export interface SlashCommand {
@@ -7,10 +8,6 @@ export interface SlashCommand {
   run(chat: Chat, words: string): void;
 }
 
-const initPrompt =
-  'Study this project and write an AGENTS.md at its root, or bring the one that is there up to date. Keep it to what an agent ' +
-  'cannot quickly see for itself: how to build, test and lint, where things are, and the conventions to follow. Check each command that you name.';
-
 const needsThread =
   (run: (chat: Chat, threadId: string, words: string) => Promise<unknown>) => (chat: Chat, words: string) => {
     if (chat.store.state.threadId) chat.sender.withThread((threadId) => run(chat, threadId, words));
@@ -19,58 +16,52 @@ const needsThread =
 
 export const slashCommands: SlashCommand[] = [
   {
-    name: 'new',
-    description: 'Start a new thread',
+    ...commonCommands.new,
     run(chat, text) {
       chat.open();
       if (text) chat.sender.send({ text, attachments: [] });
     },
   },
   {
-    name: 'compact',
-    description: 'Shorten the context to a summary',
+    ...commonCommands.compact,
     run: needsThread(({ host }, threadId) => host.request('thread/compact/start', { threadId })),
   },
   {
-    name: 'review',
-    description: 'Review the uncommitted changes, or what you describe',
+    ...commonCommands.review,
     run: ({ host, sender }, instructions) =>
       sender.withThread((threadId) =>
         host.request('review/start', {
           threadId,
-          target: instructions ? { type: 'custom', instructions } : { type: 'uncommittedChanges' },
+          target: reviewTarget(instructions),
         }),
       ),
   },
   {
-    name: 'fork',
-    description: 'Go on in a copy of this thread',
+    ...commonCommands.fork,
     run: needsThread(async (chat, threadId) =>
       chat.open((await chat.host.request('thread/fork', { threadId, excludeTurns: true })).thread.id),
     ),
   },
   {
-    name: 'init',
-    description: 'Write an AGENTS.md for this project',
-    run: ({ sender }, words) => sender.send({ text: `${initPrompt}\n\n${words}`.trim(), attachments: [] }),
+    ...commonCommands.init,
+    run: ({ sender }, words) => sender.send({ text: initMessage(words), attachments: [] }),
   },
   {
-    name: 'plan',
-    description: 'Plan before changing anything',
+    ...commonCommands.plan,
     run({ sender }, text) {
       sender.setPlanning(true);
       if (text) sender.send({ text, attachments: [] });
     },
   },
-  { name: 'model', description: 'Pick the model', run: ({ store }) => store.set({ picker: 'model' }) },
-  { name: 'mode', description: 'Pick what Reins may do', run: ({ store }) => store.set({ picker: 'mode' }) },
+  { ...commonCommands.model, run: ({ store }) => store.set({ picker: 'model' }) },
+  { ...commonCommands.mode, run: ({ store }) => store.set({ picker: 'mode' }) },
   { name: 'export', description: 'Open this thread as Markdown', run: (chat) => void chat.export() },
 ];
 
-/** Runs the draft if it is a command. A path such as /usr/bin is none. */
+/** Runs the draft if it is a command. */
 export function runSlashCommand(chat: Chat): boolean {
   const { text } = chat.drafts.get();
-  const [, name, words = ''] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
+  const { name, words } = slashCommandIn(text);
   const command = slashCommands.find((each) => each.name === name);
   if (!command) return false;
   chat.drafts.remember(text);

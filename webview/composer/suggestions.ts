@@ -1,16 +1,12 @@
 // What the composer offers for the word at the caret: `@` for context, `$` for skills, and `/` at the start for commands.
+
 import { useEffect, useState } from 'react';
+import { commandsStartingWith, type Trigger } from '../../server/client/composing';
 import type { HostQueries } from '../../server/client/host';
 import type { UserInput } from '../../server/protocol/items';
 import type { Chat } from '../chat';
 import { asInput } from '../drafts';
 import { slashCommands } from './slash-commands';
-
-export interface Trigger {
-  sign: string;
-  query: string;
-  start: number;
-}
 
 export interface Suggestion {
   icon: string;
@@ -23,15 +19,6 @@ export interface Suggestion {
 
 const mostFiles = 12;
 const afterTypingMs = 40;
-
-export function triggerAt(text: string, caret: number): Trigger | undefined {
-  const from = Math.max(0, caret - 200);
-  const [, sign, query] =
-    (from === 0 && /^(\/)([\w-]*)$/.exec(text.slice(0, caret))) ||
-    /(?:^|\s)([@$])([^\s@$]*)$/.exec(text.slice(from, caret)) ||
-    [];
-  return sign && query !== undefined ? { sign, query, start: caret - query.length - 1 } : undefined;
-}
 
 const sources = [
   { id: 'problems', icon: 'warning', label: 'Problems', detail: 'Errors and warnings' },
@@ -63,9 +50,7 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
   };
   if (sign === '$') return [skills()];
   if (sign === '/') {
-    const commands = slashCommands
-      .filter(({ name }) => name.startsWith(wanted))
-      .sort((a, b) => Number(b.name === wanted) - Number(a.name === wanted));
+    const commands = commandsStartingWith(wanted, slashCommands);
     return [
       commands.map(({ name, description }) => ({
         icon: '',

@@ -1,5 +1,6 @@
 import { useMemo, useState } from 'react';
 import { revealInvisible } from '../../server/client/display';
+import { commandOutcome } from '../../server/client/item-summaries';
 import { messageOf } from '../../server/protocol/errors';
 import type { ItemOf } from '../../server/protocol/items';
 import { useChat } from '../context';
@@ -55,7 +56,8 @@ function StopCommand({ processId }: { processId: string }) {
   return <> {outcome ?? <Button onClick={stop}>Stop It</Button>}</>;
 }
 
-function Outcome({ item: { status, exitCode, durationMs, aggregatedOutput } }: { item: CommandItem }) {
+function Outcome({ item }: { item: CommandItem }) {
+  const { status } = item;
   if (status === 'inProgress') {
     return (
       <span className="outcome" role="img" aria-label="Running">
@@ -63,13 +65,5 @@ function Outcome({ item: { status, exitCode, durationMs, aggregatedOutput } }: {
       </span>
     );
   }
-  const noExit = {
-    declined: 'Not run',
-    failed: aggregatedOutput === null ? 'Failed' : 'Stopped',
-    completed: aggregatedOutput === null ? 'Sent' : 'In background',
-  };
-  const label = exitCode === null ? noExit[status] : `Exit ${exitCode}`;
-  const duration =
-    exitCode !== null && durationMs !== null && durationMs >= 1000 ? ` · ${(durationMs / 1000).toFixed(1)} s` : '';
-  return <span className={`outcome ${status}`}>{label + duration}</span>;
+  return <span className={`outcome ${status}`}>{commandOutcome(item)}</span>;
 }

@@ -1,10 +1,10 @@
 import { useMemo } from 'react';
+import { type DiffLine, diffLines } from '../../server/client/diff-lines';
 import type { FileChange, ItemOf } from '../../server/protocol/items';
 import { Counts } from '../changes/file-list';
 import { useChat, useChatState, useShownPath } from '../context';
 import { Icon, IconButton } from '../controls';
 import { ApprovalCard, useApproval } from './approval-card';
-import { type DiffLine, diffLines } from './diff-lines';
 import { useUnfolded } from './folding';
 
 const shownAtFirst = 24;

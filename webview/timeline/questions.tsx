@@ -1,30 +1,9 @@
 import { type SyntheticEvent, useId } from 'react';
 import type { Question } from '../../server/client/client';
 import { revealInvisible } from '../../server/client/display';
-import type { ServerRequest } from '../../server/protocol/methods';
+import { type Asked, choicesOf, type Elicitation, type Field, formOf } from '../../server/client/forms';
 import { useChat } from '../context';
 import { Button } from '../controls';
-
-type Asked = ServerRequest<'item/tool/requestUserInput'>['params'];
-type Elicitation = ServerRequest<'mcpServer/elicitation/request'>['params'];
-
-/** One property of an MCP form. The server may send anything, so every part is checked as it is used. */
-interface Field {
-  type?: string;
-  title?: unknown;
-  description?: unknown;
-  default?: unknown;
-  format?: string;
-  minimum?: number;
-  maximum?: number;
-  minLength?: number;
-  maxLength?: number;
-  enum?: unknown[];
-  enumNames?: unknown[];
-  oneOf?: { const: unknown; title?: unknown }[];
-  anyOf?: Field['oneOf'];
-  items?: Field;
-}
 
 const dataOf = (event: SyntheticEvent) => {
   event.preventDefault();
@@ -94,11 +73,7 @@ function typedValue({ type }: Field, given: FormDataEntryValue[]): unknown {
 
 function McpForm({ params, answer }: { params: Elicitation; answer(value: unknown): void }) {
   const chat = useChat();
-  const { properties = {}, required = [] } = (params.requestedSchema ?? {}) as {
-    properties?: Record<string, Field>;
-    required?: string[];
-  };
-  const url = /^https?:\/\//i.test(params.url ?? '') ? params.url : undefined;
+  const { properties, required, url } = formOf(params);
   function submit(event: SyntheticEvent) {
     const data = dataOf(event);
     if (url) chat.openLink(url);
@@ -125,11 +100,6 @@ function McpForm({ params, answer }: { params: Elicitation; answer(value: unknow
       </div>
     </form>
   );
-}
-
-function choicesOf({ enum: values, enumNames, oneOf, anyOf }: Field) {
-  const choices = oneOf ?? anyOf ?? values?.map((value, index) => ({ const: value, title: enumNames?.[index] }));
-  return choices?.map((choice) => ({ value: String(choice.const), label: String(choice.title ?? choice.const) }));
 }
 
 const inputTypes: Record<string, string> = { email: 'email', uri: 'url', date: 'date' };

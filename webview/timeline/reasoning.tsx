@@ -1,3 +1,4 @@
+import { thoughtOf } from '../../server/client/item-summaries';
 import type { ItemOf } from '../../server/protocol/items';
 import { Icon } from '../controls';
 import { Markdown } from '../markdown/markdown';
@@ -6,9 +7,7 @@ import { useUnfolded } from './folding';
 export function Reasoning({ item }: { item: ItemOf<'reasoning'> }) {
   const streaming = item.completedAtMs === null;
   const [unfolded, toggle] = useUnfolded(item.id, streaming);
-  const parts = item.summary.some(Boolean) ? item.summary : item.content;
-  // Summaries open with a bold heading.
-  const heading = /^\*\*(.+?)\*\*/.exec(parts.findLast(Boolean) ?? '')?.[1];
+  const { text, heading } = thoughtOf(item);
   return (
     <section className="reasoning" aria-label="Reasoning">
       <button type="button" className="fold" aria-expanded={unfolded} onClick={toggle}>
@@ -17,7 +16,7 @@ export function Reasoning({ item }: { item: ItemOf<'reasoning'> }) {
           {streaming ? 'Thinking' : unfolded || !heading ? 'Thought' : `Thought: ${heading}`}
         </span>
       </button>
-      {unfolded && <Markdown text={parts.join('\n\n')} streaming={streaming} />}
+      {unfolded && <Markdown text={text} streaming={streaming} />}
     </section>
   );
 }

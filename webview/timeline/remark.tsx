@@ -1,3 +1,4 @@
+import { compactionSummary } from '../../server/client/item-summaries';
 import type { ItemOf } from '../../server/protocol/items';
 import { Icon } from '../controls';
 import { Markdown } from '../markdown/markdown';
@@ -29,11 +30,7 @@ function Compaction({ item }: { item: ItemOf<'contextCompaction'> }) {
     <section className="reasoning" aria-label="Compaction">
       <button type="button" className="fold" aria-expanded={unfolded} disabled={!summary} onClick={toggle}>
         <Icon name={unfolded ? 'chevron-down' : 'chevron-right'} />
-        {summary
-          ? 'Context compacted'
-          : item.completedAtMs === null
-            ? 'Compacting the context'
-            : 'The context was not compacted'}
+        {compactionSummary(item)}
       </button>
       {unfolded && summary && <Markdown text={summary} streaming={false} />}
     </section>

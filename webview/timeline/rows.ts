@@ -1,4 +1,5 @@
 // The timeline's rows. Turns and items that have not changed keep theirs, so a delta costs little however long the thread is.
+import { isQuietRead, isShown } from '../../server/client/item-summaries';
 import type { Item, ItemOf } from '../../server/protocol/items';
 import type { Turn } from '../../server/protocol/threads';
 
@@ -11,18 +12,7 @@ export type Row =
   | { type: 'turnChanges'; id: string; turnId: string }
   | { type: 'earlier'; id: string };
 
-function isShown(item: Item): boolean {
-  if (item.type === 'agentMessage') return item.text !== '';
-  // A message with the same text follows it.
-  if (item.type === 'exitedReviewMode') return false;
-  return item.type !== 'reasoning' || [...item.summary, ...item.content].some(Boolean);
-}
-
-/** One that has failed, or may yet be asked about, stands by itself. */
-const isQuietRead = (row: Row | undefined): row is Read =>
-  row?.type === 'commandExecution' &&
-  row.status === 'completed' &&
-  row.commandActions.every(({ type }) => type !== 'unknown');
+const isRead = (row: Row | undefined): row is Read => row?.type === 'commandExecution' && isQuietRead(row);
 
 const rowsByTurn = new WeakMap<Turn, Row[]>();
 
@@ -32,9 +22,8 @@ export function rowsOf(turn: Turn): Row[] {
   const rows: Row[] = [];
   for (const item of turn.items.filter(isShown)) {
     const last = rows.at(-1);
-    if (isQuietRead(item) && last?.type === 'reads') last.items.push(item);
-    else if (isQuietRead(item) && isQuietRead(last))
-      rows[rows.length - 1] = { type: 'reads', id: last.id, items: [last, item] };
+    if (isRead(item) && last?.type === 'reads') last.items.push(item);
+    else if (isRead(item) && isRead(last)) rows[rows.length - 1] = { type: 'reads', id: last.id, items: [last, item] };
     else rows.push(item);
   }
   rows.push({ type: 'turnEnd', id: turn.id, turn });
@@ -42,5 +31,3 @@ export function rowsOf(turn: Turn): Row[] {
   rowsByTurn.set(turn, rows);
   return rows;
 }
-
-export const hasAnswer = ({ items }: Turn) => items.some((item) => item.type !== 'userMessage' && isShown(item));

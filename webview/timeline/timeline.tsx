@@ -1,5 +1,6 @@
 import { memo, useEffect, useMemo, useRef } from 'react';
 import { Virtualizer } from 'virtua';
+import { hasAnswer } from '../../server/client/item-summaries';
 import type { Turn } from '../../server/protocol/threads';
 import { TurnChanges } from '../changes/turn-changes';
 import { useChat, useChatState } from '../context';
@@ -12,7 +13,7 @@ import { Reads } from './reads';
 import { Reasoning } from './reasoning';
 import { Remark } from './remark';
 import { RowBoundary } from './row-boundary';
-import { hasAnswer, type Row, rowsOf } from './rows';
+import { type Row, rowsOf } from './rows';
 import { ToolCall } from './tool-call';
 import { TurnEnd } from './turn-end';
 import { UserMessage } from './user-message';

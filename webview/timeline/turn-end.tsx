@@ -1,16 +1,16 @@
+import { hasAnswer } from '../../server/client/item-summaries';
 import { modes } from '../../server/client/modes';
+import { carryOutPrompt, endsInPlan, modeToCarryOut } from '../../server/client/planning';
 import type { Turn, TurnError } from '../../server/protocol/threads';
 import { currentMode } from '../chat-state';
 import { useChat, useChatState } from '../context';
 import { Button, Icon, Notice } from '../controls';
 import { QuestionCard } from './questions';
-import { hasAnswer } from './rows';
 
 /** What ends a turn: its checklist, what it waits for, or how it ended if not in an answer. */
 export function TurnEnd({ turn }: { turn: Turn }) {
   const { id, status, error } = turn;
   const isLast = useChatState((state) => state.thread?.turns.at(-1)?.id === id);
-  const isPlan = turn.items.findLast((item) => item.type === 'userMessage')?.['reins/planning'] === true;
   return (
     <>
       <Checklist turnId={id} />
@@ -22,7 +22,7 @@ export function TurnEnd({ turn }: { turn: Turn }) {
           {status === 'completed' ? 'The model gave no answer.' : `Stopped. ${error?.message ?? ''}`}
         </p>
       )}
-      {status === 'completed' && isLast && isPlan && hasAnswer(turn) && <CarryOut />}
+      {isLast && endsInPlan(turn) && <CarryOut />}
     </>
   );
 }
@@ -75,11 +75,11 @@ function Progress() {
 function CarryOut() {
   const { sender } = useChat();
   const current = useChatState(currentMode);
-  const mode = current === 'readOnly' ? 'auto' : current;
+  const mode = modeToCarryOut(current);
   function carryOut() {
     if (mode !== current) sender.setMode(mode);
     sender.setPlanning(false);
-    sender.send({ text: 'Carry out the plan.', attachments: [] });
+    sender.send({ text: carryOutPrompt, attachments: [] });
   }
   return (
     <div className="actions carry-out">

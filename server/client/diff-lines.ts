@@ -1,4 +1,4 @@
-import type { FileChange } from '../../server/protocol/items';
+import type { FileChange } from '../protocol/items';
 
 export interface DiffLine {
   kind: 'added' | 'removed' | 'kept' | 'gap';

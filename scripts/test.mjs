@@ -6,7 +6,7 @@ import { ensureCodeServer, ensurePackages, ensureSystemPackages, runTool } from 
 const filters = process.argv.slice(2);
 
 if (process.platform !== 'linux') fail('The tests need Linux, which has the sandbox that they exercise.');
-const missing = ensureSystemPackages('bubblewrap', 'chromium', 'git');
+const missing = ensureSystemPackages('bubblewrap', 'chromium', 'git', 'tmux');
 if (missing) fail(missing);
 ensurePackages();
 ensureCodeServer();

@@ -108,7 +108,8 @@ test('no key or paste that is meant for the composer approves, and the whole com
   world.model.reply(escalate('touch approved'), escalate(long), say('Finished'));
   const terminal = await startTui(world, ['Go']);
   await terminal.shows('↓ then Enter to choose');
-  await terminal.press('Enter');
+  await terminal.paste('\x1b[B\n', { bracketed: false });
+  await expect.poll(terminal.bytes).toMatch(/then Enter to choose.* {2}….*then Enter to choose/s);
   await terminal.type('y1a ');
   await terminal.shows('Ctrl+X, ↓ then Enter');
   await terminal.press('Down', 'Down', 'Tab', 'Enter');

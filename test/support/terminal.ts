@@ -65,7 +65,9 @@ export async function startTerminal(command: string[], { cwd, env, columns = 80,
     },
     /** Types a line, and presses Enter once its end shows. */
     async enter(text: string) {
+      const before = await terminal.screen();
       await terminal.type(text);
+      await expect.poll(terminal.screen).not.toBe(before);
       await terminal.shows(text.slice(-12));
       await terminal.press('Enter');
     },
@@ -73,7 +75,8 @@ export async function startTerminal(command: string[], { cwd, env, columns = 80,
     shows: (wanted: string | RegExp) => expect.poll(terminal.screen).toMatch(wanted),
     hides: (unwanted: string | RegExp) => expect.poll(terminal.screen).not.toMatch(unwanted),
     async exitCode() {
-      await expect.poll(() => variable('pane_dead_status')).not.toBe('');
+      // tmux can miss the signal that its child has ended. The end of another child makes it look again.
+      await expect.poll(() => tmux('run-shell', 'true').then(() => variable('pane_dead_status'))).not.toBe('');
       return Number(await variable('pane_dead_status'));
     },
   };

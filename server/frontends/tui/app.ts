@@ -1,4 +1,4 @@
-import { wordsOf } from '../../client/attachments';
+import { labelOf, wordsOf } from '../../client/attachments';
 import type { Connection } from '../../client/connection';
 import { version } from '../../installation';
 import { messageOf } from '../../protocol/errors';
@@ -188,9 +188,11 @@ export class App implements Ui {
     const placeholder = session.running ? 'Type to steer' : 'Ask anything · @ files · / commands';
     const notice =
       (this.#keys.isAboutToQuit && 'Ctrl+C again quits') ||
-      (composer.isShellCommand && 'Runs in a shell, outside the sandbox') ||
-      (attachments.length > 0 && `${attachments.length} attached · Ctrl+C removes`);
+      (composer.awaitsFileName && 'Type a part of the name') ||
+      (composer.isShellCommand && 'Runs in a shell, outside the sandbox');
+    const labels = attachments.map((part) => `[${oneLine(labelOf(part) ?? '')}]`).join(' ');
     return [
+      ...(labels ? [dim(clip(`  Attached: ${labels}`, width))] : []),
       ...composer.render(width, placeholder, !this.requests.hasKeys),
       notice ? `  ${magenta(notice)}` : footerRow(session, width),
     ];

@@ -19,7 +19,7 @@ function ruleChoices({ proposedExecpolicyAmendment: words }: CommandApproval['pa
 /** All of what would be run or written is shown, however long it is. */
 export function approvalOffer({ method, params }: ApprovalRequest, { thread, settings }: Session): Offer<Decision> {
   const { itemId, reason } = params;
-  const reasonRows = (width: number) => (reason ? paragraph('  ', exactText(reason), width, dim) : []);
+  const reasonRows = (width: number) => (reason ? paragraph('  ', exactText(reason), width) : []);
   if (method === 'item/commandExecution/requestApproval')
     return {
       title: 'Run this command?',

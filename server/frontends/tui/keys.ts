@@ -28,9 +28,9 @@ export class Keys {
   #press(key: string): unknown {
     const { ui } = this;
     const { screen, composer, dialogs, requests, session } = ui;
-    if (matchesKey(key, 'ctrl+z')) return screen.suspend();
     const isForRequest = !ui.isConversing && requests.press(key, !composer.isEmpty);
     if (ui.isConversing) requests.unsettle();
+    if (matchesKey(key, 'ctrl+z')) return screen.suspend();
     if (matchesKey(key, 'ctrl+c')) return this.#cancel();
     this.#stay();
     if (isForRequest) return undefined;

@@ -58,7 +58,7 @@ async function fillIn(params: Elicitation, { requests, dialogs, converse }: Cont
       title: `${params.serverName} asks`,
       body: (width) => [
         ...paragraph('  ', safeText(params.message), width),
-        ...(params.url ? verbatim('', params.url, width) : []),
+        ...(params.url ? verbatim('  ', params.url, width) : []),
       ],
       choices: [...(accept ? [{ label: accept, value: true }] : []), { label: 'Decline', value: false }],
     },

@@ -58,7 +58,7 @@ export function workingRows(
   if (!running) return [];
   const last = running.items.at(-1);
   const thought = last?.type === 'reasoning' && (thoughtOf(last).heading ?? 'Thinking');
-  const detail = `${duration(Date.now() - since)} · Esc stops`;
+  const detail = `· ${duration(Date.now() - since)} · Esc stops`;
   const cause = retry?.additionalDetails ? paragraph('  ', oneLine(retry.additionalDetails), width, dim) : [];
   return ['', busyRow(retry?.message ?? (thought || 'Working'), detail, width), ...cause.slice(0, 3)];
 }

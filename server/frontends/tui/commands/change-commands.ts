@@ -5,15 +5,14 @@ import { shorten } from '../../../client/display';
 import { pathFrom } from '../../../client/item-words';
 import type { ChangedFile, ReviewHunk, UndoOutcome, Untracked } from '../../../protocol/changes';
 import { bold, dim, magenta } from '../terminal/style';
-import { exactText, paragraph } from '../terminal/text';
+import { exactName, paragraph } from '../terminal/text';
 import { diffCounts, diffRows } from '../timeline/diff';
 import type { Ui } from '../ui';
 
 const contextLines = 3;
 const listedFiles = 20;
 
-const nameOf = ({ session }: Ui, path: string) =>
-  exactText(pathFrom(session.settings.cwd, path)).replaceAll('\n', '\\n');
+const nameOf = ({ session }: Ui, path: string) => exactName(pathFrom(session.settings.cwd, path));
 
 function fileLine(ui: Ui, { path, kind, movedFrom, added, removed, detail, conflict }: ChangedFile): string {
   const remarks = [
@@ -34,7 +33,7 @@ function fileLine(ui: Ui, { path, kind, movedFrom, added, removed, detail, confl
 function printFiles(ui: Ui, files: ChangedFile[], untracked: Untracked[]): void {
   const lines = [
     ...files.map((file) => fileLine(ui, file)),
-    ...untracked.map(({ path, reason }) => `${nameOf(ui, path)} ${magenta(exactText(reason))}`),
+    ...untracked.map(({ path, reason }) => `${nameOf(ui, path)} ${magenta(exactName(reason))}`),
   ];
   const shown = lines.length > listedFiles ? [...lines.slice(0, listedFiles), dim('… and more')] : lines;
   ui.transcript.print(shown.flatMap((line) => paragraph('  ', line, ui.screen.width)));

@@ -2,7 +2,7 @@ import type { AutocompleteItem, AutocompleteProvider } from '@earendil-works/pi-
 import { commandsStartingWith, triggerAt } from '../../../client/composing';
 import type { UserInput } from '../../../protocol/items';
 import type { Session } from '../session';
-import { exactText, oneLine } from '../terminal/text';
+import { exactName, oneLine } from '../terminal/text';
 
 /** What the composer offers for `@`, `$` and `/`, and what those words then attach. The server does all the looking. */
 export class Completions implements AutocompleteProvider {
@@ -47,7 +47,7 @@ export class Completions implements AutocompleteProvider {
     const { request, settings } = this.session;
     const wanted = query.toLowerCase();
     const offer = (part: UserInput & { name: string }, description = '') => {
-      const value = sign + exactText(part.name).replaceAll('\n', '\\n');
+      const value = sign + exactName(part.name);
       this.#offered.set(value, part);
       return { value, label: value.slice(1), description: oneLine(description) };
     };

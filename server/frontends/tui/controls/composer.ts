@@ -50,6 +50,10 @@ export class Composer {
     return shellCommandIn(this.#editor.getText().trimStart()) !== undefined;
   }
 
+  get awaitsFileName(): boolean {
+    return /(?:^|\s)@$/.test(this.#editor.getText().slice(-2));
+  }
+
   get isSuggesting(): boolean {
     return this.#editor.isShowingAutocomplete();
   }

@@ -97,6 +97,7 @@ export class Dialogs {
       dim('─'.repeat(width)),
       ...paragraph('  ', heading, width, bold),
       ...more.flatMap((line) => paragraph('  ', line, width)),
+      '',
       ...rows(width),
       dim('─'.repeat(width)),
       dim(`  ${hint} · Esc goes back`),

@@ -20,8 +20,12 @@ interface Waiting extends Offer<unknown> {
   isAimedAt?: boolean;
 }
 
-/** Longer than it takes to notice that something has appeared. */
-const settleMs = 600;
+const pauseMs = {
+  /** Longer than it takes to notice that something has appeared. */
+  beforeSelecting: 600,
+  /** Shorter than a hand needs, and longer than an unmarked paste that holds both keys. */
+  beforeConfirming: 80,
+};
 
 /**
  * What Reins asks unprompted, shown above the composer, which keeps the keys. Nothing is selected at first, and no
@@ -31,7 +35,8 @@ const settleMs = 600;
 export class Requests {
   #waiting: Waiting[] = [];
   #shown: Waiting | undefined;
-  #isSettled = false;
+  /** What the keys may do by now. */
+  #allowed: 'nothing' | 'select' | 'confirm' = 'nothing';
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly screen: Screen) {}
@@ -67,18 +72,20 @@ export class Requests {
     const [first] = this.#waiting;
     if (!first) return false;
     const { menu } = first;
-    const isReady = this.#isSettled && first === this.#shown;
+    const isReady = this.#allowed !== 'nothing' && first === this.#shown;
     if (matchesKey(key, 'ctrl+x')) {
       first.isAimedAt = true;
       return true;
     }
-    if (menu.selected && matchesKey(key, 'enter')) {
+    if (menu.selected && this.#allowed === 'confirm' && matchesKey(key, 'enter')) {
       first.choose(menu.selected.value);
       return true;
     }
     if (menu.selected && menu.move(key)) return true;
     if (matchesKey(key, 'down') && (!hasDraft || first.isAimedAt)) {
-      if (isReady) menu.index = 0;
+      if (!isReady) return true;
+      menu.index = 0;
+      this.#allowAfter(pauseMs.beforeConfirming, 'confirm');
       return true;
     }
     const leaves = this.hasKeys && (matchesKey(key, 'escape') || matchesKey(key, 'enter'));
@@ -90,12 +97,8 @@ export class Requests {
   unsettle(): void {
     const [first] = this.#waiting;
     if (!first) return;
-    [first.menu.index, first.isAimedAt, this.#isSettled] = [-1, false, false];
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      this.#isSettled = true;
-      this.screen.requestRender();
-    }, settleMs);
+    [first.menu.index, first.isAimedAt, this.#allowed] = [-1, false, 'nothing'];
+    this.#allowAfter(pauseMs.beforeSelecting, 'select');
   }
 
   /** The screen has been cleared. */
@@ -109,13 +112,21 @@ export class Requests {
     const { menu, title } = first;
     const count = this.#waiting.length > 1 ? ` (1 of ${this.#waiting.length})` : '';
     const head = ['', ...paragraph(`${magenta('?')} `, safeText(title) + count, width, bold)];
-    const how = menu.selected ? 'Enter confirms · Esc goes back' : '↓ then Enter to choose';
-    const hint = hasDraft && !this.hasKeys ? `Ctrl+X, ${how}` : how;
     const choices = ['', ...menu.render(width)];
     const body = this.#body(first, width, room - head.length - choices.length - 1);
     if (first !== this.#shown || (first.laidOut === 'printed' && this.screen.isPrinting)) this.unsettle();
     this.#shown = first;
-    return [...head, ...body, ...choices, dim(`  ${this.#isSettled ? hint : '…'}`)];
+    const select = `${hasDraft && !this.hasKeys ? 'Ctrl+X, ' : ''}↓ then Enter to choose`;
+    const hint = { nothing: '…', select, confirm: 'Enter confirms · Esc goes back' }[this.#allowed];
+    return [...head, ...body, ...choices, dim(`  ${hint}`)];
+  }
+
+  #allowAfter(ms: number, allowed: 'select' | 'confirm'): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      this.#allowed = allowed;
+      this.screen.requestRender();
+    }, ms);
   }
 
   /** One that does not fit goes to the scrollback, where all of it can be read. */

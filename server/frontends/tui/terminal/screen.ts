@@ -27,6 +27,7 @@ export class Screen extends TuiBase {
   /** `frame` returns the live rows, and may print. */
   constructor(private readonly frame: () => string[]) {
     super(new ProcessTerminal(), true);
+    this.stopped = true;
     this.setSuspendSignalHandler(() => this.suspend());
     this.addInputListener((data) => {
       if (data !== focusReports.gained && data !== focusReports.lost) return undefined;
@@ -45,6 +46,12 @@ export class Screen extends TuiBase {
 
   get isPrinting(): boolean {
     return this.#queue.length > 0;
+  }
+
+  /** The library forgets a frame that was asked for while it was stopped, and then takes no request for another. */
+  override start(): void {
+    super.start();
+    this.renderNow();
   }
 
   print(lines: Iterable<string>): void {

@@ -1,7 +1,7 @@
 // Text from elsewhere, made safe and fitted to the terminal's width.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui';
 import { plainOutput, revealInvisible } from '../../../client/display';
-import { plain, type Style } from './style';
+import { dim, plain, type Style } from './style';
 
 const controls = /(?![\n\t])[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;
 /** Characters that draw nothing, although they are neither controls nor format characters. */
@@ -17,48 +17,54 @@ export const exactText = (text: string) =>
     .replace(blank, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`)
     .replaceAll('\t', '    ');
 
+export const exactName = (name: string) => exactText(name).replaceAll('\n', '\\n');
+
 export const oneLine = (text: string) => safeText(text).trim().replace(/\s+/g, ' ');
 
 /** The library resets all styles where it cuts, which would leave the dots unstyled. */
 export const clip = (text: string, width: number) =>
   truncateToWidth(text, Math.max(1, width), '…').replace('\x1b[0m…', '…');
 
-/** Breaks a line without styles at the edge, and keeps every space. */
-export function chop(line: string, width: number): string[] {
-  const room = Math.max(2, width);
-  if (/^[ -~]*$/.test(line))
-    return Array.from({ length: Math.ceil(line.length / room) || 1 }, (_, row) =>
-      line.slice(row * room, (row + 1) * room),
-    );
-  const rows = [''];
+/** The longest start of a text that fits. */
+function startOf(text: string, width: number): string {
+  if (/^[ -~]*$/.test(text)) return text.slice(0, width);
   let used = 0;
-  for (const { segment } of graphemes.segment(line)) {
-    const size = visibleWidth(segment);
-    if (used + size > room) {
-      rows.push('');
-      used = 0;
-    }
-    rows[rows.length - 1] += segment;
-    used += size;
+  for (const { segment, index } of graphemes.segment(text)) {
+    used += visibleWidth(segment);
+    if (used > width && index > 0) return text.slice(0, index);
   }
-  return rows;
+  return text;
 }
 
-/** Puts `mark` before the first row, and indents the others as far. */
-export function hang(mark: string, rows: readonly string[]): string[] {
+/** Breaks a line without styles, after a space if one is near the edge. Unlike prose, it keeps every space. */
+export function* chop(line: string, width: number): Generator<string> {
+  const room = Math.max(2, width);
+  let done = 0;
+  do {
+    const fitting = startOf(line.slice(done, done + 8 * room), room);
+    const afterSpace = fitting.lastIndexOf(' ') + 1;
+    const row = done + fitting.length < line.length && afterSpace > room / 2 ? fitting.slice(0, afterSpace) : fitting;
+    done += row.length;
+    yield row;
+  } while (done < line.length);
+}
+
+/** Wraps text that is safe already, at its spaces. `mark` goes before the first row, and the others are indented as far. */
+export function paragraph(mark: string, text: string, width: number, style: Style = plain): string[] {
   const indent = ' '.repeat(visibleWidth(mark));
-  return rows.map((row, index) => (index === 0 ? mark : indent) + row);
+  const rows = wrapTextWithAnsi(text, Math.max(2, width - indent.length));
+  return rows.map((row, index) => (index === 0 ? mark : indent) + style(row));
 }
 
-/** Wraps text that is safe already, at its spaces. */
-export const paragraph = (mark: string, text: string, width: number, style: Style = plain) =>
-  hang(mark, wrapTextWithAnsi(text, Math.max(2, width - visibleWidth(mark))).map(style));
-
-/** A command or a path, whole. */
-export const verbatim = (mark: string, text: string, width: number, style: Style = plain) =>
-  hang(
-    mark,
-    exactText(text)
-      .split('\n')
-      .flatMap((line) => chop(line, width - visibleWidth(mark)).map(style)),
-  );
+/** A command or a path, whole. A row that only continues a line is marked, since a line's end can end a comment. */
+export function verbatim(mark: string, text: string, width: number, style: Style = plain): string[] {
+  const indent = ' '.repeat(visibleWidth(mark));
+  const continued = `${indent.slice(2)}${dim('↪')} `;
+  return exactText(text)
+    .split('\n')
+    .flatMap((line, index) =>
+      [...chop(line, width - indent.length)].map(
+        (row, part) => (part > 0 ? continued : index > 0 ? indent : mark) + style(row),
+      ),
+    );
+}

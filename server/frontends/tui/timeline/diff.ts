@@ -23,7 +23,10 @@ export function* diffRows(lines: Line[], width: number): Generator<string> {
       continue;
     }
     const { sign, style } = looks[kind];
-    for (const [part, row] of chop(exactText(text), width - digits - 5).entries())
-      yield gutter(part > 0 || kind === 'removed' ? '' : String(number)) + style(`${part > 0 ? ' ' : sign} ${row}`);
+    let lead = { number: kind === 'removed' ? '' : String(number), sign };
+    for (const row of chop(exactText(text), width - digits - 5)) {
+      yield gutter(lead.number) + style(`${lead.sign} ${row}`);
+      lead = { number: '', sign: '↪' };
+    }
   }
 }

@@ -14,7 +14,7 @@ import {
 import { describeChange, titleOf } from '../../../client/item-words';
 import type { Item, ItemOf } from '../../../protocol/items';
 import { accent, bold, dim, green, italic, magenta, red } from '../terminal/style';
-import { chop, clip, exactText, oneLine, paragraph, safeText, verbatim } from '../terminal/text';
+import { chop, clip, exactName, oneLine, paragraph, safeText, verbatim } from '../terminal/text';
 import { diffCounts, diffRows } from './diff';
 
 export interface Look {
@@ -46,7 +46,7 @@ function outputRows(output: string, look: Look, isLive: boolean, tail = most.tai
     some.flatMap((line) => {
       const isLong = isLive || (look.onCut && line.length > 3 * room);
       if (isLong && !isLive) look.onCut?.();
-      return isLong ? clip(line.slice(0, 3 * room), room) : chop(line, room);
+      return isLong ? clip(line.slice(0, 3 * room), room) : [...chop(line, room)];
     });
   const hidden = lines.length - most.head - tail;
   const rows = isLive
@@ -91,7 +91,7 @@ export function* changeRows(item: ItemOf<'fileChange'>, look: Look, showsDiff: b
   for (const change of shown) {
     const lines = showsDiff ? diffLines(change) : [];
     const count = (kind: string) => lines.filter((line) => line.kind === kind).length;
-    const title = `${bold(exactText(describeChange(change, look.cwd)).replaceAll('\n', '\\n'))} ${diffCounts(count('added'), count('removed'))}`;
+    const title = `${bold(exactName(describeChange(change, look.cwd)))} ${diffCounts(count('added'), count('removed'))}`;
     yield* paragraph(`${marks[status]} `, title, look.width);
     for (const row of diffRows(lines, look.width)) {
       if (room-- > 0) yield row;

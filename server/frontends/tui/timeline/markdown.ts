@@ -1,4 +1,5 @@
 import { Markdown, type MarkdownTheme, setCapabilities } from '@earendil-works/pi-tui';
+import remend from 'remend';
 import { accent, bold, dim, italic, plain, strikethrough, underline } from '../terminal/style';
 import { chop, safeText } from '../terminal/text';
 
@@ -63,8 +64,9 @@ export class MarkdownStream {
   /** The rest, as it looks for now. */
   tail(text: string, width: number): string[] {
     const rest = safeText(text.slice(this.#taken).slice(-blockChars));
-    const rows = this.#fence ? (rest ? chop(rest, width - 2) : []) : render(this.#block + rest, width - 2);
-    return this.#marked(rows);
+    if (this.#fence) return this.#marked(rest ? [...chop(rest, width - 2)] : []);
+    // Closes the emphasis that is still open, so that its marks never show.
+    return this.#marked(render(remend(this.#block + rest, { linkMode: 'text-only', katex: false }), width - 2));
   }
 
   #nextLine(text: string, isWhole: boolean): string {

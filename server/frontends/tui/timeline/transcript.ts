@@ -127,8 +127,10 @@ export class Transcript {
 
   #printItem(item: Item): void {
     if (!isShown(item) || item.type === 'reasoning') return;
-    if (item.type === 'commandExecution' && item.source !== 'userShell' && isQuietRead(item))
-      return void this.#reads.push(item);
+    if (item.type === 'commandExecution' && item.source !== 'userShell' && isQuietRead(item)) {
+      if (this.#reads.push(item) >= recentItems) this.print([]);
+      return;
+    }
     const alone = [item];
     const onCut = () => {
       this.#remember(alone);

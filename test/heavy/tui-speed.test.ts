@@ -17,9 +17,9 @@ async function timeKeys(what: string, terminal: Terminal, until = '') {
     const pressed = performance.now();
     await terminal.press(isFull ? 'C-u' : 'x');
     const look = async () => {
- screen = await terminal.screen();
- return screen;
-};
+      screen = await terminal.screen();
+      return screen;
+    };
     await expect.poll(look, { interval: 1 }).toContain(`─\n› ${isFull ? '' : `${draft}\n`}`);
     times.push(performance.now() - pressed);
   }

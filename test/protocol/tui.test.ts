@@ -6,6 +6,7 @@ import { startListener, startRelay } from '../support/remote';
 import { reins } from '../support/server';
 import { startTerminal, type Terminal } from '../support/terminal';
 import {
+  answer,
   begin,
   call,
   cut,
@@ -43,8 +44,8 @@ async function pick(terminal: Terminal, label: string) {
   await terminal.press('Enter');
 }
 
-async function expectIdle(terminal: Terminal, answer: string) {
-  await terminal.shows(answer);
+async function expectIdle(terminal: Terminal, words: string) {
+  await terminal.shows(words);
   await terminal.shows('Ask anything');
 }
 
@@ -100,6 +101,23 @@ test('a turn with reads, a command and a patch, then diff, undo, redo, rewind an
   await resumed.shows(/─\n› Change the greeting/);
   expect(world.read('greet.txt')).toBe(files['greet.txt']);
   expect(resumed.bytes()).not.toMatch(/\[[39]\dm/);
+});
+
+test('/diff shows new and deleted files, and /undo goes back turn by turn', async () => {
+  const world = await makeWorld({ files: { 0: 'zero\n' } });
+  const terminal = await startTui(world);
+  for (const turn of [1, 2, 3, 4]) {
+    world.model.reply(exec(`echo text${turn} > ${turn}; rm -f 0`), say(`Made ${turn}`));
+    await terminal.enter(`Make file ${turn}`);
+    await terminal.shows(new RegExp(`Made ${turn}\\s+Worked`));
+  }
+  await terminal.enter('/diff');
+  await terminal.shows(/0 -1 deleted\n +- zero.*4 \+1 new\n +1 \+ text4/s);
+  for (const turn of [4, 3, 2]) {
+    await terminal.enter('/undo');
+    await terminal.shows(new RegExp(`back.\\n +${turn} \\+1 new`));
+  }
+  expect(readdirSync(world.cwd)).toEqual(['1']);
 });
 
 test('no key or paste that is meant for the composer approves, and the whole command is shown', async () => {
@@ -187,12 +205,18 @@ test('model, mode, a plan that is carried out, questions, a form, retries and er
   const config = `[mcp_servers.all]\ncommand = "${process.execPath}"\nargs = ["${everything}", "stdio"]`;
   const world = await makeWorld({ files, config });
   const { model } = world;
+  model.catalog = answer(200, { data: [{ id: 'gpt-5' }] });
   const terminal = await startTui(world);
-  await terminal.enter('/model other');
-  await terminal.shows('other · Auto');
+  await terminal.enter('/model');
+  await terminal.shows('in use');
+  await terminal.type('gpt');
+  await terminal.hides('in use');
+  await pick(terminal, 'gpt-5');
+  await pick(terminal, 'high');
+  await terminal.shows('gpt-5 high · Auto');
   await terminal.enter('/mode');
   await pick(terminal, 'Ask First');
-  await terminal.shows('other · Ask First');
+  await terminal.shows('gpt-5 high · Ask First');
 
   const questions = [
     { id: 'colour', question: 'Which colour?', options: [{ label: 'Red' }, { label: 'Blue' }] },
@@ -218,7 +242,7 @@ test('model, mode, a plan that is carried out, questions, a form, retries and er
   await choose(terminal, 'Apply');
   await expectIdle(terminal, 'Carried out');
   expect(world.read('greet.txt')).toContain('世界');
-  expect(model.requests.at(-1).body.model).toBe('other');
+  expect(model.requests.at(-1).body).toMatchObject({ model: 'gpt-5', reasoning: { effort: 'high' } });
 
   const retry = Promise.withResolvers();
   model.reply(
@@ -274,7 +298,7 @@ test('no escape code from elsewhere reaches the terminal, and a resize keeps the
     expect(terminal.bytes()).not.toContain(code);
 });
 
-test('the shell gets its terminal back after Ctrl+Z and signals, and a dead server is restarted', async () => {
+test('the shell gets its terminal back after Ctrl+Z, a signal and a crash, and a dead server is restarted', async () => {
   const world = await makeWorld();
   world.model.reply([begin('Before'), wait()], say('After'));
   const temporary = join(world.root, 'user');
@@ -309,6 +333,13 @@ test('the shell gets its terminal back after Ctrl+Z and signals, and a dead serv
   await shell.shows('a draft');
   process.kill(Number(tui), 'SIGTERM');
   await shell.shows(/Not sent:\na draft\n+To go on: reins resume/);
+  await expectRestored();
+
+  const fault = 'data:text/javascript,process.on("SIGUSR2",()=>{throw new Error("Planted")})';
+  await shell.paste(`'${process.execPath}' --import '${fault}' '${reins}'\n`);
+  await shell.shows('Ask anything');
+  process.kill(Number(childrenOf(await shell.variable('pane_pid'))), 'SIGUSR2');
+  await shell.shows('Error: Planted');
   await expectRestored();
   expect(world.processes().join()).not.toContain(reins);
   expect(readdirSync(temporary)).toEqual([]);

@@ -4,7 +4,7 @@ import type { Choice } from './controls/menu';
 import type { Offer } from './controls/requests';
 import type { Session } from './session';
 import { bold, dim } from './terminal/style';
-import { exactText, paragraph, verbatim } from './terminal/text';
+import { exactName, exactText, paragraph, verbatim } from './terminal/text';
 import { changeRows } from './timeline/item-rows';
 
 function ruleChoices({ proposedExecpolicyAmendment: words }: CommandApproval['params']): Choice<Decision>[] {
@@ -19,7 +19,7 @@ function ruleChoices({ proposedExecpolicyAmendment: words }: CommandApproval['pa
 /** All of what would be run or written is shown, however long it is. */
 export function approvalOffer({ method, params }: ApprovalRequest, { thread, settings }: Session): Offer<Decision> {
   const { itemId, reason } = params;
-  const reasonRows = (width: number) => (reason ? paragraph('  ', exactText(reason), width) : []);
+  const reasonRows = (width: number) => (reason ? paragraph('  ', exactName(reason), width) : []);
   if (method === 'item/commandExecution/requestApproval')
     return {
       title: 'Run this command?',

@@ -59,7 +59,7 @@ export class Progress {
     const { session, transcript } = this.ui;
     const { fileCount } = await session.request('reins/changes/list', { ...session.inThread, turnId });
     const changes = fileCount > 0 ? ` · ${counted(fileCount, 'file')} changed · /diff /undo` : '';
-    transcript.note(`${duration(durationMs ?? 0)}${changes}`, 'quiet');
+    transcript.note(`Worked ${duration(Math.max(1000, durationMs ?? 0))}${changes}`, 'quiet');
   }
 
   async #offerToCarryOut(): Promise<void> {

@@ -1,6 +1,6 @@
 import { attachmentsOf, wordsOf } from '../../../client/attachments';
 import { counted, extentOf, undoSummary } from '../../../client/change-words';
-import type { DiffLine } from '../../../client/diff-lines';
+import { type DiffLine, diffLines } from '../../../client/diff-lines';
 import { shorten } from '../../../client/display';
 import { pathFrom } from '../../../client/item-words';
 import type { ChangedFile, ReviewHunk, UndoOutcome, Untracked } from '../../../protocol/changes';
@@ -65,9 +65,15 @@ export async function showDiff(ui: Ui): Promise<void> {
   const { inThread, request } = session;
   const { files, fileCount, untracked } = await request('reins/changes/list', inThread);
   for (const file of files) {
-    const { hunks, after } = await request('reins/changes/read', { ...inThread, path: file.path, texts: true });
+    const { hunks, before, after } = await request('reins/changes/read', { ...inThread, path: file.path, texts: true });
     transcript.print(['', ...paragraph('● ', fileLine(ui, file), screen.width)]);
-    transcript.print(diffRows(linesOf(hunks, after ?? ''), screen.width));
+    // A file that is added or deleted whole has no hunks.
+    const { kind } = file;
+    const lines =
+      kind === 'update'
+        ? linesOf(hunks, after ?? '')
+        : diffLines({ path: file.path, kind: { type: kind }, diff: (kind === 'add' ? after : before) ?? '' });
+    transcript.print(diffRows(lines, screen.width));
   }
   const unlisted = fileCount > files.length ? `, of which ${files.length} are shown` : '';
   transcript.note(fileCount > 0 ? `${counted(fileCount, 'file')} changed${unlisted}.` : 'No changes wait for review.');
@@ -91,8 +97,9 @@ async function askAboutConflicts({ dialogs }: Ui, { conflictCount }: UndoOutcome
 
 export async function undo(ui: Ui): Promise<void> {
   const { request, inThread } = ui.session;
-  const { turnIds } = await request('reins/changes/list', inThread);
-  for (const turnId of turnIds.toReversed()) {
+  // The server names them in no order.
+  const changed = new Set((await request('reins/changes/list', inThread)).turnIds);
+  for (const { id: turnId } of ui.session.thread.turns.filter(({ id }) => changed.has(id)).reverse()) {
     const { outcome: preview } = await request('reins/changes/undo', { ...inThread, turnId, preview: true });
     if (preview.fileCount === 0) continue;
     const force = await askAboutConflicts(ui, preview);

@@ -19,10 +19,10 @@ export async function pickModel({ session, dialogs, transcript }: Ui, name: stri
   const { request, settings } = session;
   const { modelProvider, cwd } = settings;
   const { data } = await request('model/list', { modelProvider });
+  const inUse = data.find(({ id }) => id === settings.model) ?? { id: settings.model, displayName: settings.model };
   const find = async (query: string) =>
-    data
+    [inUse, ...data.filter((other) => other !== inUse)]
       .filter(({ id, displayName }) => `${id} ${displayName}`.toLowerCase().includes(query.toLowerCase()))
-      .sort((a, b) => Number(b.id === settings.model) - Number(a.id === settings.model))
       .map(({ id, displayName }) => ({
         label: displayName,
         description: id === settings.model ? 'in use' : '',

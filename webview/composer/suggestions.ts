@@ -1,5 +1,4 @@
 // What the composer offers for the word at the caret: `@` for context, `$` for skills, and `/` at the start for commands.
-
 import { useEffect, useState } from 'react';
 import { commandsStartingWith, type Trigger } from '../../server/client/composing';
 import type { HostQueries } from '../../server/client/host';

@@ -14,6 +14,8 @@ export default defineConfig({
         fileParallelism: false,
         expect: { poll: { timeout: 60_000 } },
       }),
+      // They print figures, and assert nothing of time.
+      project('bench', { testTimeout: 600_000, expect: { poll: { timeout: 120_000 } } }),
       // One editor at a time, after the rest: each takes a core, and these tests type against a clock.
       project('editor', {
         globalSetup,

@@ -19,4 +19,4 @@ if (filters.length === 0) {
     runTool('typescript', 'tsc', ['-p', project]);
 }
 await packageExtension();
-runTool('vitest', 'vitest', ['run', '--project=!heavy', ...filters]);
+runTool('vitest', 'vitest', ['run', '--project=unit', '--project=protocol', '--project=editor', ...filters]);

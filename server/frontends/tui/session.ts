@@ -70,6 +70,8 @@ export class Session {
       ...this.listener,
       notification: (notification) => {
         if (notification.method === 'turn/started') this.#isUnused = false;
+        if (notification.method === 'thread/settings/updated')
+          this.isPlanning = notification.params.threadSettings.collaborationMode.mode === 'plan';
         this.listener.notification?.(notification);
       },
     });
@@ -122,9 +124,8 @@ export class Session {
   }
 
   async setModel(model: string, effort: string | undefined): Promise<void> {
-    const config = effort ? { model_reasoning_effort: effort } : undefined;
-    const params = { ...this.inThread, model, config, excludeTurns: true };
-    this.thread.opened = await this.#inOrder(() => this.request('thread/resume', params));
+    await this.#inOrder(() => this.request('thread/settings/update', { ...this.inThread, model, effort }));
+    Object.assign(this.settings, { model, ...(effort && { reasoningEffort: effort }) });
   }
 
   #inOrder<T>(work: () => Promise<T>): Promise<T> {

@@ -12,7 +12,7 @@ Serves JSON-RPC, or writes the protocol's TypeScript types, JSON Schemas or refe
   --listen ADDRESS        stdio:// (the default), ws://IP:PORT, unix://PATH, or unix:// for a socket in Reins's home.
   --ws-token-file FILE    The token that clients must send. For ws://, one is made if you give none.
   --ws-token-sha256 HEX   The SHA-256 of that token, in place of the file.
-  --exit-when-idle SECS   Stop once there has been no client and no running turn for so long.`;
+  --exit-when-alone SECS  Stop when the last client has left. A running turn gets so long, and is then interrupted.`;
 
 export async function run(args: string[]): Promise<number> {
   const { values, operands, overrides } = parseCommandLine(
@@ -21,7 +21,7 @@ export async function run(args: string[]): Promise<number> {
       listen: { type: 'string', default: 'stdio://' },
       'ws-token-file': { type: 'string' },
       'ws-token-sha256': { type: 'string' },
-      'exit-when-idle': { type: 'string' },
+      'exit-when-alone': { type: 'string' },
       out: { type: 'string', short: 'o' },
       // Codex's clients pass these, which change nothing here.
       'ws-auth': { type: 'string', default: 'capability-token' },

@@ -19,17 +19,18 @@ interface Options {
   listen: string;
   'ws-token-file'?: string | undefined;
   'ws-token-sha256'?: string | undefined;
-  'exit-when-idle'?: string | undefined;
+  'exit-when-alone'?: string | undefined;
 }
 
 const goingAway = 1001;
+const lookMs = 250;
 
 /** Serves any number of clients over websockets, until the process is told to stop. Turns need no client to go on. */
 export async function serveSocket(options: Options, overrides: string[]): Promise<void> {
   const home = ensureHome();
   const address = parseAddress(options.listen, home);
-  const idleSeconds = Number(options['exit-when-idle'] ?? Number.POSITIVE_INFINITY);
-  if (!(idleSeconds > 0)) throw new UsageError('--exit-when-idle takes a number of seconds above 0.');
+  const aloneSeconds = Number(options['exit-when-alone'] ?? Number.POSITIVE_INFINITY);
+  if (!(aloneSeconds > 0)) throw new UsageError('--exit-when-alone takes a number of seconds above 0.');
   if ('url' in address && address.url.protocol === 'wss:')
     throw new UsageError('Reins does not serve TLS. Listen on ws://127.0.0.1:PORT, behind a proxy or a tunnel.');
 
@@ -53,8 +54,10 @@ export async function serveSocket(options: Options, overrides: string[]): Promis
   if ('url' in address && !isLoopback(address.url))
     console.error('Other machines can reach this address, and nothing on it is encrypted. Put TLS in front of it.');
 
-  await Promise.race([stopped, idleFor(idleSeconds, () => websockets.clients.size > 0 || app.threads.isBusy)]);
+  await Promise.race([stopped, leftAlone(aloneSeconds, websockets, app)]);
   server.close();
+  // A client that is halfway in is turned away.
+  websockets.close();
   await stopApp(app);
   // After the last notifications, which leave at the end of this event.
   await new Promise(setImmediate);
@@ -82,6 +85,7 @@ function httpServer(app: App, websockets: WebSocketServer, token: AccessToken | 
     }
     websockets.handleUpgrade(request, socket, head, (websocket) => {
       new Session(websocketPeer(websocket, socket, limits.backlogBytes), app);
+      websockets.emit('connection', websocket, request);
     });
   });
 }
@@ -115,13 +119,19 @@ async function removeIfDead(path: string): Promise<void> {
   probe.destroy();
 }
 
-function idleFor(seconds: number, isBusy: () => boolean): Promise<void> {
+/** Only the first client, and one that has left a turn running, are waited for. */
+function leftAlone(seconds: number, websockets: WebSocketServer, { threads }: App): Promise<void> {
   return new Promise((resolve) => {
     if (seconds === Number.POSITIVE_INFINITY) return;
-    let busyMs = Date.now();
+    let [hasHadClient, aloneMs] = [false, 0];
+    websockets.on('connection', () => {
+      [hasHadClient, aloneMs] = [true, 0];
+    });
+    // Counted, and not read from the clock, which leaps when the machine has slept.
     setInterval(() => {
-      if (isBusy()) busyMs = Date.now();
-      else if (Date.now() - busyMs >= seconds * 1000) resolve();
-    }, 250);
+      if (websockets.clients.size > 0) return;
+      aloneMs += lookMs;
+      if (aloneMs >= seconds * 1000 || (hasHadClient && !threads.hasRunningTurn)) resolve();
+    }, lookMs);
   });
 }

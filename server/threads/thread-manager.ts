@@ -33,11 +33,8 @@ export class ThreadManager {
     return [...this.#loaded.keys()];
   }
 
-  /** Whether a turn is at work. One that waits for an answer is not. */
-  get isBusy(): boolean {
-    return [...this.#loaded.values()].some(
-      ({ thread }) => thread.isRunning && thread.audience.waitingFlags.length === 0,
-    );
+  get hasRunningTurn(): boolean {
+    return [...this.#loaded.values()].some(({ thread }) => thread.isRunning);
   }
 
   start(overrides: Overrides, ephemeral: boolean, subscriber: Subscriber): LiveThread {

@@ -250,13 +250,24 @@ test('a client outlasts the death of the server, and one that is told to stop sa
   }
 });
 
-test('a listener that is told to stops once no client is there and no turn is at work', async () => {
+test('a listener that is told to stops when it is left alone: with its last turn, or in the middle of it', async () => {
   const world = await makeWorld();
-  const listener = await startListener(world, 'unix://', '--exit-when-idle', '2');
-  const connection = await connectTo(listener);
-  world.model.reply(exec('sleep 3; echo late > late.txt'), say('Done'));
-  await (await start(connection, { cwd: world.cwd })).send(input('Go'));
-  await connection.close();
-  expect(await listener.exited).toEqual([0, null]);
+  async function leaveDuring(seconds: string, ...replies) {
+    const listener = await startListener(world, 'unix://', '--exit-when-alone', seconds);
+    const connection = await connectTo(listener);
+    world.model.reply(...replies);
+    const thread = await start(connection, { cwd: world.cwd });
+    await thread.send(input('Go'));
+    await expect.poll(() => world.processes().join()).toContain('sleep');
+    await connection.close();
+    expect(await listener.exited).toEqual([0, null]);
+    return thread.id;
+  }
+  await leaveDuring('3600', exec('sleep 3; echo late > late.txt'), say('Done'));
   expect(world.read('late.txt')).toBe('late\n');
+
+  const threadId = await leaveDuring('3', exec('sleep 600', { yield_time_ms: 30_000 }));
+  expect(world.processes()).toEqual([]);
+  const { turns } = await follow(await connectTo(await startListener(world, 'unix://')), threadId);
+  expect(turns).toMatchObject([{ status: 'interrupted' }]);
 });

@@ -65,7 +65,9 @@ export async function startApp(configOverrides: string[]): Promise<App> {
 
 /** The running turns are saved as interrupted. */
 export async function stopApp(app: App): Promise<void> {
-  await app.threads.close();
+  const closed = app.threads.close();
+  app.buffers.absent.giveUp();
+  await closed;
   await app.mcp.stop();
   app.presence.leave();
 }

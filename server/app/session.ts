@@ -57,7 +57,7 @@ export class Session implements Subscriber {
         notification: () => {},
         closed: () => {
           app.clients.delete(this);
-          app.buffers.set(this, []);
+          app.buffers.leave(this);
           app.diagnosticSources.delete(this);
           for (const id of app.threads.loadedIds) app.threads.unsubscribe(id, this);
           // A script that pipes its requests in still gets the answers that are under way.

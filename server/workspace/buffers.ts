@@ -7,6 +7,7 @@ import { type Answer, type ServerRequest, serverRequests } from '../protocol/met
 import { realLocation } from '../sandbox/paths';
 import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
+import { AbsentTexts } from './absent-texts';
 
 const patienceMs = 5000;
 /** An edit is refused if the user has typed since the text was read. */
@@ -28,18 +29,27 @@ export interface Change {
 export class Buffers {
   /** For each client, its own names of the files by their locations. */
   readonly #unsaved = new Map<Subscriber, Map<string, string>>();
+  readonly absent = new AbsentTexts();
 
   set(client: Subscriber, paths: string[]): void {
     if (paths.length === 0) this.#unsaved.delete(client);
     else this.#unsaved.set(client, new Map(paths.map((path) => [realLocation(path), path])));
+    this.absent.reported([...(this.#unsaved.get(client)?.keys() ?? [])]);
+  }
+
+  leave(client: Subscriber): void {
+    const locations = [...(this.#unsaved.get(client)?.keys() ?? [])];
+    this.#unsaved.delete(client);
+    this.absent.add(locations.filter((location) => !this.has(location)));
   }
 
   has(location: string): boolean {
-    return this.#find(location) !== undefined;
+    return this.#find(location) !== undefined || this.absent.has(location);
   }
 
   /** `disk` gives it its encoding and mode. Nothing if no editor has unsaved text for that file. */
   async read(location: string, disk: FileState): Promise<(Unsaved & { version: number }) | undefined> {
+    await this.absent.untilBack(location);
     const editor = this.#find(location);
     if (!editor || disk?.kind !== 'file') return undefined;
     const { buffer } = await ask(editor.client, { method: 'reins/buffer/read', params: { path: editor.path } });
@@ -55,7 +65,7 @@ export class Buffers {
   async carry(location: string, change: Change, onDisk: Change): Promise<boolean> {
     try {
       for (let attempt = 0; attempt < attempts; attempt++) {
-        const [editor, buffer] = [this.#find(location), await this.read(location, onDisk.before)];
+        const [buffer, editor] = [await this.read(location, onDisk.before), this.#find(location)];
         if (!editor || !buffer || !onDisk.before || !onDisk.after) return true;
         const merged = textOf(merge(change.before, change.after, buffer.state) ?? null);
         if (!merged?.file.isValid) return false;

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod/mini';
 import { type EditorModelMethod, editorModelRequests } from '../protocol/editor-models';
-import { messageOf } from '../protocol/errors';
+import { ConnectionClosed, messageOf } from '../protocol/errors';
 import type { Answer, ServerRequest } from '../protocol/methods';
 import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
@@ -10,7 +10,14 @@ import type { ListedModel } from './catalog';
 import { editorRequest } from './editor-request';
 import { refusal } from './failures';
 import { assistantMessage, type ToolCall } from './history';
-import { type ModelApi, ModelError, type ModelEvent, type ModelRequest, type ModelResult } from './model';
+import {
+  type ModelApi,
+  ModelError,
+  type ModelEvent,
+  type ModelRequest,
+  type ModelResult,
+  whileEditorReloads,
+} from './model';
 import type { Provider } from './providers';
 import { type Recipient, repairHistory } from './repair';
 
@@ -74,7 +81,8 @@ export class EditorApi implements ModelApi {
       return answer.data as Answer<M>;
     } catch (error) {
       signal.throwIfAborted();
-      throw new ModelError(`Could not use the editor's models: ${messageOf(error)}`, 'other');
+      const retry = error instanceof ConnectionClosed ? whileEditorReloads : undefined;
+      throw new ModelError(`Could not use the editor's models: ${messageOf(error)}`, 'other', retry);
     } finally {
       clearTimeout(silence);
     }

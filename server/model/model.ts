@@ -78,6 +78,9 @@ export interface Retry {
   afterMs?: number | undefined;
 }
 
+/** An editor that has gone may be back in a moment. */
+export const whileEditorReloads: Retry = { limit: 8, afterMs: 3000 };
+
 export class ModelError extends Error {
   /** The size of the context, where a provider names it as it refuses a request for being larger. */
   contextWindow?: number | undefined;

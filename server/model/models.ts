@@ -3,7 +3,15 @@ import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
 import type { ListedModel } from './catalog';
 import { knownContextWindow, knowsPatches } from './families';
-import { isOverflow, type ModelApi, ModelError, type ModelEvent, type ModelRequest, type ModelResult } from './model';
+import {
+  isOverflow,
+  type ModelApi,
+  ModelError,
+  type ModelEvent,
+  type ModelRequest,
+  type ModelResult,
+  whileEditorReloads,
+} from './model';
 import type { Provider } from './providers';
 import { Refusals } from './refusals';
 
@@ -38,6 +46,7 @@ export class Models {
   readonly #refusals = new Map<string, Refusals>();
   /** The clients that have offered their own models. */
   readonly #editors = new WeakSet<Subscriber>();
+  #hasHadEditor = false;
 
   constructor(
     private readonly findCredential: FindCredential,
@@ -46,6 +55,7 @@ export class Models {
 
   acceptOffer(client: Subscriber): void {
     this.#editors.add(client);
+    this.#hasHadEditor = true;
   }
 
   /** One request. It is repeated only where a refusal shows how to mend it. */
@@ -134,7 +144,8 @@ export class Models {
     const editor = [...this.clients].findLast((client) => this.#editors.has(client));
     if (!editor) {
       const cure = 'Use Reins in the editor, or set another model_provider in config.toml.';
-      throw new ModelError(`No editor is connected to offer its models.\n${cure}`, 'other');
+      const retry = this.#hasHadEditor ? whileEditorReloads : undefined;
+      throw new ModelError(`No editor is connected to offer its models.\n${cure}`, 'other', retry);
     }
     return new (await import('./editor-api')).EditorApi(provider, editor);
   }

@@ -16,7 +16,9 @@ export function dial(address: Address, token?: string): Promise<Link> {
       throw new ConnectionRefused(
         `The token would cross the network in clear to ${name}. Use wss:// or an SSH tunnel.`,
       );
-    const websocket = new WebSocket('url' in address ? address.url : 'ws://localhost/', {
+    // In VS Code, a request with any other scheme is given an agent, which dials its host and ignores `createConnection`.
+    // The path cannot go in the URL, where a space or a colon would change it.
+    const websocket = new WebSocket('url' in address ? address.url : 'ws+unix:/', {
       ...('socketPath' in address && { createConnection: () => connect(address.socketPath) }),
       headers: token ? { authorization: `Bearer ${token}` } : {},
       handshakeTimeout: handshakeLimitMs,

@@ -19,7 +19,9 @@ export function dial(address: Address, token?: string): Promise<Link> {
     // In VS Code, a request with any other scheme is given an agent, which dials its host and ignores `createConnection`.
     // The path cannot go in the URL, where a space or a colon would change it.
     const websocket = new WebSocket('url' in address ? address.url : 'ws+unix:/', {
-      ...('socketPath' in address && { createConnection: () => connect(address.socketPath) }),
+      ...('socketPath' in address && {
+        createConnection: () => connect({ path: address.socketPath, timeout: handshakeLimitMs }),
+      }),
       headers: token ? { authorization: `Bearer ${token}` } : {},
       handshakeTimeout: handshakeLimitMs,
       perMessageDeflate: false,

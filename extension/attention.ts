@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
+import type { AppServer } from './app-server';
 import { asNotificationText } from './messages';
-import type { ServerProcess } from './server-process';
 import type { Sidebar } from './sidebar';
 
 /** A queued message may start the next turn at once. */
 const settleMs = 500;
 
 /** Tells a user who is looking elsewhere that a turn has ended, or has a question. Approvals announce themselves. */
-export function callForAttention(server: ServerProcess, sidebar: Sidebar): vscode.Disposable {
+export function callForAttention(server: AppServer, sidebar: Sidebar): vscode.Disposable {
   const ended = new Map<string, NodeJS.Timeout>();
   let asked = new Set<string>();
 

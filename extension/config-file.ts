@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import type { AppServer } from './app-server';
 
 const template = `# Reins reads this file again whenever you save it.
 
@@ -27,10 +28,11 @@ const configUri = (home: string) => vscode.Uri.file(join(home, 'config.toml'));
 export const isConfigFile = (home: string | undefined, uri: vscode.Uri) =>
   home !== undefined && uri.fsPath === configUri(home).fsPath;
 
-export async function openConfig(home: string | undefined): Promise<void> {
+export async function openConfig({ home, state, isRemote }: AppServer): Promise<void> {
   if (!home) throw new Error('Open the Reins view first: its server knows where config.toml is.');
   const uri = configUri(home);
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  if (!existsSync(uri.fsPath)) writeFileSync(uri.fsPath, template, { flag: 'wx', mode: 0o600 });
+  if (isRemote && !existsSync(home)) throw new Error(`config.toml is on the server's machine, in ${home}.`);
+  const text = state.type === 'ready' && state.isForeign ? '' : template;
+  if (!existsSync(uri.fsPath)) writeFileSync(uri.fsPath, text, { flag: 'wx', mode: 0o600 });
   await vscode.window.showTextDocument(uri, { preview: false });
 }

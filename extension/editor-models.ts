@@ -3,7 +3,7 @@ import type { Answers } from '../server/client/client';
 import type { EditorMessage } from '../server/protocol/editor-models';
 import { messageOf } from '../server/protocol/errors';
 import type { Answer, ServerRequest } from '../server/protocol/methods';
-import type { ServerProcess } from './server-process';
+import type { AppServer } from './app-server';
 
 type Request = ServerRequest<'reins/lm/open'>['params'];
 type ResponsePart = NonNullable<Answer<'reins/lm/read'>['part']>;
@@ -15,7 +15,7 @@ const reasons = { NoPermissions: 'refused', Blocked: 'blocked', NotFound: 'notFo
 const idOf = ({ vendor, id }: vscode.LanguageModelChat) => `${vendor}/${id}`;
 
 /** Offers the models of `vscode.lm` to each server that starts. None is touched until the server asks. */
-export function offerEditorModels(server: ServerProcess): vscode.Disposable {
+export function offerEditorModels(server: AppServer): vscode.Disposable {
   const streams = new Map<string, { parts: AsyncIterator<ResponsePart>; cancel: vscode.CancellationTokenSource }>();
   const close = (streamId: string) => {
     streams.get(streamId)?.cancel.cancel();

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { AppServer } from './app-server';
 import { Approvals } from './approvals/approvals';
 import { proposalScheme } from './approvals/change-review';
 import { TypingWatch } from './approvals/typing-watch';
@@ -10,17 +11,16 @@ import { Diagnostics } from './diagnostics/diagnostics';
 import { offerEditorModels } from './editor-models';
 import { Language } from './language/language';
 import { startReview } from './review/review';
-import { ServerProcess } from './server-process';
 import { Sidebar } from './sidebar';
 import { trackTurns } from './turns';
 import { UnsavedFiles } from './unsaved-files';
 
-let server: ServerProcess | undefined;
+let server: AppServer | undefined;
 
-/** Wires the parts together, and owns their lifetimes. The server starts when the view is first shown, or if changes wait for review. */
+/** Wires the parts together, and owns their lifetimes. The server starts when the view is first shown, or if a turn or a review may be waiting. */
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Reins', { log: true });
-  server = new ServerProcess(context, log);
+  server = new AppServer(context, log);
   const unsaved = new UnsavedFiles(server, context.workspaceState);
   const diagnostics = new Diagnostics(server);
   server.answerers.push(unsaved, diagnostics);
@@ -47,6 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
     'reins.openConfig': () => sidebar.act({ type: 'openConfig' }),
     'reins.showLog': () => sidebar.act({ type: 'showLog' }),
     'reins.restartServer': () => sidebar.act({ type: 'restartServer' }),
+    'reins.setServerToken': () => sidebar.act({ type: 'setToken' }),
   };
 
   context.subscriptions.push(
@@ -71,8 +72,9 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.registerTextDocumentContentProvider(proposalScheme, approvals.changes),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(name, run)),
   );
+  server.startIfAtWork();
 }
 
 export function deactivate(): Promise<void> | undefined {
-  return server?.stop();
+  return server?.leave();
 }

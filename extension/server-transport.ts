@@ -1,2 +1,3 @@
-// A file of its own in the bundle: the JSON-RPC library is read when the server starts, and not at activation.
-export { jsonlPeer } from '../server/transport/jsonl';
+// A file of its own in the bundle: the JSON-RPC and websocket libraries are read when a server is needed, and not at activation.
+export { Attachment } from './servers/attachment';
+export { sourceOf } from './servers/sources';

@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import type { Call, HostAction, HostEvent, HostQueries } from '../server/client/host';
 import { messageOf } from '../server/protocol/errors';
+import type { AppServer } from './app-server';
 import { ChatPage } from './chat-page';
 import { isConfigFile, openConfig } from './config-file';
 import { openLink } from './links';
 import { showError } from './messages';
-import type { ServerProcess } from './server-process';
+import { serverSettings } from './servers/choice';
 
 /** The latest event of these kinds is all that a page needs. */
 const lasting: HostEvent['type'][] = ['approvals', 'questions', 'leftOut', 'editorFocus'];
@@ -28,7 +29,7 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.WebviewPanelS
 
   constructor(
     private readonly extensionUri: vscode.Uri,
-    private readonly server: ServerProcess,
+    private readonly server: AppServer,
     private readonly log: vscode.LogOutputChannel,
     private readonly queries: HostQueries,
   ) {
@@ -153,11 +154,15 @@ export class Sidebar implements vscode.WebviewViewProvider, vscode.WebviewPanelS
           .openTextDocument({ language: 'markdown', content: action.text })
           .then(vscode.window.showTextDocument);
       case 'openConfig':
-        return openConfig(this.server.home);
+        return openConfig(this.server);
       case 'showLog':
         return this.log.show();
       case 'restartServer':
         return this.server.restart();
+      case 'setToken':
+        return this.server.setToken();
+      case 'openServerSettings':
+        return vscode.commands.executeCommand('workbench.action.openSettings', serverSettings);
       case 'manageTrust':
         return vscode.commands.executeCommand('workbench.trust.manage');
       case 'openFolder':

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Answers } from '../server/client/client';
 import { limits } from '../server/protocol/limits';
-import type { ServerProcess } from './server-process';
+import type { AppServer } from './app-server';
 
 /** The file on the disk, as an unsaved text knows it. */
 interface Base {
@@ -45,7 +45,7 @@ export class UnsavedFiles implements Answers<'buffer'>, vscode.Disposable {
   #storing: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly server: ServerProcess,
+    private readonly server: AppServer,
     private readonly storage: vscode.Memento,
   ) {
     this.#merged = storage.get(storageKey, {});

@@ -5,7 +5,8 @@ import { Composer } from './composer/composer';
 import { Queue } from './composer/queue';
 import { useChat, useChatState } from './context';
 import { Button, IconButton, Notice } from './controls';
-import { HostProblem } from './host-problem';
+import { HostProblem, isProblem } from './host-problem';
+import { ServerNotice } from './server-notice';
 import { SettingsScreen } from './settings/settings-screen';
 import { SetupScreen } from './setup-screen';
 import { ThreadList } from './thread-list';
@@ -16,6 +17,7 @@ export function App() {
   const chat = useChat();
   const host = useChatState((state) => state.host);
   const screen = useChatState((state) => state.screen);
+  const isForeign = useChatState((state) => state.isForeign);
 
   // config.toml and the changed files may have been edited in another program.
   useEffect(() => {
@@ -24,10 +26,12 @@ export function App() {
     return () => window.removeEventListener('focus', refresh);
   }, [chat]);
 
-  if (host.type !== 'ready' && host.type !== 'starting') return <HostProblem state={host} />;
-  if (screen === 'threads') return host.type === 'ready' && <ThreadList cwd={host.cwd} />;
-  if (screen === 'setup') return <SetupScreen />;
-  if (screen === 'settings') return <SettingsScreen />;
+  if (isProblem(host)) return <HostProblem state={host} />;
+  if (screen === 'threads' && host.type === 'ready') return <ThreadList cwd={host.cwd} />;
+  // Only the chat tells of a remote server that is out of reach.
+  const isInReach = host.type === 'ready' || host.type === 'starting';
+  if (screen === 'setup' && isInReach) return <SetupScreen />;
+  if (screen === 'settings' && isInReach) return isForeign ? <SetupScreen /> : <SettingsScreen />;
   return (
     <>
       <Conversation />
@@ -76,6 +80,7 @@ function Notices() {
   const elsewhere = useChatState((state) => state.approvals.find(({ params }) => params.threadId !== state.threadId));
   return (
     <div className="notices">
+      <ServerNotice />
       {setupError && (
         <Notice severity="error">
           {setupError}

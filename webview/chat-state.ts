@@ -36,6 +36,8 @@ export interface OpenThread {
 
 export interface ChatState {
   host: HostState;
+  /** As the latest server that was ready said. The views leave out what only Reins can do. */
+  isForeign: boolean;
   setup?: Setup | undefined;
   /** What is wrong with config.toml. */
   setupError?: string | undefined;
@@ -103,6 +105,7 @@ export const savedMode = ({ mode }: SavedView) => (mode && mode in modes ? (mode
 
 export const initialState = (saved: SavedView): ChatState => ({
   host: { type: 'starting' },
+  isForeign: false,
   screen: 'chat',
   threadId: saved.threadId,
   pickedMode: savedMode(saved),
@@ -124,7 +127,8 @@ export const initialState = (saved: SavedView): ChatState => ({
 
 export const titleOf = (thread: OpenThread | undefined) => thread && shorten(thread.name ?? thread.preview, 40);
 
-export const isPlanning = ({ planning, threadId = '' }: ChatState) => planning.includes(threadId);
+export const isPlanning = ({ planning, threadId = '', isForeign }: ChatState) =>
+  !isForeign && planning.includes(threadId);
 
 /** The selection, or else the file, that goes with the next message unless the user has removed it or attached it already. */
 export function focusAttachment(
@@ -167,7 +171,7 @@ export function reduceChat(state: ChatState, notification: Notification): Partia
     return withNotice(state, { threadId: params.threadId, severity: 'warning', text: params.message });
   const warn = (text: string) =>
     withNotice(state, { threadId: undefined, everywhere: true, severity: 'warning', text });
-  if (method === 'configWarning') return warn(`${params.summary} ${params.details}`);
+  if (method === 'configWarning') return warn(`${params.summary} ${params.details ?? ''}`);
   if (method === 'mcpServer/startupStatus/updated' && params.error)
     return warn(`MCP server ${params.name}: ${params.error}`);
   if (method === 'account/login/completed') return { lastSignIn: params };

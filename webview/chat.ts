@@ -1,6 +1,6 @@
 import { attachmentsOf, wordsOf } from '../server/client/attachments';
 import { threadAsMarkdown } from '../server/client/export';
-import type { Host, HostEvent } from '../server/client/host';
+import type { Host, HostEvent, HostState } from '../server/client/host';
 import { runningTurn, withEarlier } from '../server/client/timeline';
 import { messageOf } from '../server/protocol/errors';
 import type { ItemOf } from '../server/protocol/items';
@@ -123,7 +123,8 @@ export class Chat {
 
   openLink(target: string): void {
     const { thread, host } = this.#state;
-    if (host.type === 'ready') this.host.act({ type: 'openLink', target, cwd: thread?.cwd ?? host.cwd });
+    const cwd = thread?.cwd ?? (host.type === 'ready' && host.cwd);
+    if (cwd) this.host.act({ type: 'openLink', target, cwd });
   }
 
   async refreshSetup(): Promise<void> {
@@ -132,7 +133,7 @@ export class Chat {
     try {
       this.store.set({ setup: await this.host.request('reins/setup/read', { cwd: host.cwd }), setupError: undefined });
     } catch (error) {
-      this.store.set({ setupError: messageOf(error) });
+      if (this.#state.host === host) this.store.set({ setupError: messageOf(error) });
     }
   }
 
@@ -144,10 +145,7 @@ export class Chat {
   #receive(event: HostEvent): unknown {
     switch (event.type) {
       case 'state':
-        this.store.set({ host: event.state, retry: undefined });
-        void this.refreshSetup();
-        this.sender.resume();
-        return this.#resume();
+        return this.#enter(event.state);
       case 'notification':
         return this.#notice(event.notification);
       case 'approvals':
@@ -183,13 +181,36 @@ export class Chat {
     }
   }
 
+  async #enter(host: HostState): Promise<void> {
+    this.store.set({ host, retry: undefined });
+    if (host.type !== 'ready') return;
+    this.store.set({ isForeign: host.isForeign });
+    void this.refreshSetup();
+    if (host.server !== (this.host.saved.server ?? '')) await this.#switchTo(host.server);
+    this.sender.resume();
+    await this.#resume();
+    this.sender.catchUpQueues();
+  }
+
+  /** If the new server lacks the open thread, the draft moves to a new one. */
+  async #switchTo(server: string): Promise<void> {
+    const { threadId } = this.#state;
+    this.host.save({ server });
+    this.store.set({ notices: [], effort: undefined, usesWorktree: false });
+    const isKnown = !threadId || (await this.host.request('thread/read', { threadId }).catch(() => false));
+    if (isKnown || this.#state.threadId !== threadId) return;
+    this.drafts.restore(this.drafts.take(), '');
+    this.open();
+  }
+
   #notice(notification: Notification): void {
     const { method, params } = notification;
     const title = titleOf(this.#state.thread);
     this.store.setLazily(reduceChat(this.#state, notification));
     if (title !== titleOf(this.#state.thread)) this.#announceView();
     if (method === 'account/updated') void this.refreshSetup();
-    if (method === 'turn/completed' && params.turn.status === 'completed') this.sender.sendNext(params.threadId);
+    if (method === 'turn/completed' && params.turn.status === 'completed')
+      this.sender.sendNext(params.threadId, params.turn.id);
     if (!('threadId' in params) || params.threadId !== this.#state.threadId) return;
     if (method === 'reins/thread/outdated' || method === 'thread/reverted') void this.#resume();
     if (method === 'reins/changes/updated' || (method === 'turn/started' && this.#state.changes?.redo))
@@ -242,7 +263,7 @@ export class Chat {
       void this.review.refresh();
       this.sender.resume();
     } catch (error) {
-      if (this.#state.threadId !== threadId || this.#state.host.type !== 'ready') return;
+      if (this.#state.threadId !== threadId || this.#state.host !== host) return;
       if (!this.#state.thread) this.open();
       this.report(error);
     }

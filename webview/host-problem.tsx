@@ -2,7 +2,7 @@ import type { HostAction, HostState } from '../server/client/host';
 import { useChat } from './context';
 import { Button } from './controls';
 
-type Problem = Exclude<HostState, { type: 'ready' | 'starting' }>;
+type Problem = Extract<HostState, { type: 'untrusted' | 'noFolder' | 'failed' }>;
 
 const explanations: Record<Problem['type'], { title: string; text: string; actions: [string, HostAction][] }> = {
   untrusted: {
@@ -21,9 +21,12 @@ const explanations: Record<Problem['type'], { title: string; text: string; actio
     actions: [
       ['Restart', { type: 'restartServer' }],
       ['Show Log', { type: 'showLog' }],
+      ['Server Settings', { type: 'openServerSettings' }],
     ],
   },
 };
+
+export const isProblem = (state: HostState): state is Problem => state.type in explanations;
 
 /** Why there is no server to talk to, and the way out. */
 export function HostProblem({ state }: { state: Problem }) {

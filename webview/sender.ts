@@ -8,6 +8,10 @@ import type { Store } from './store';
 
 const permissionsOf = (mode: Mode) => ({ approvalPolicy: modes[mode].approvalPolicy, sandbox: modes[mode].sandbox });
 
+/** After a longer absence, a message that went out by itself would be a surprise. */
+const queueLapsesSeconds = 600;
+const serverIsComing = ['starting', 'connecting', 'reconnecting'];
+
 interface Surroundings {
   host: Host;
   store: Store<ChatState>;
@@ -29,6 +33,8 @@ export class Sender {
   #starting = 0;
   /** For the queue of a thread that is no longer open. */
   readonly #threads = new Map<string, OpenThread>();
+  /** The turns whose end has been dealt with, as a notification and a snapshot may both tell of it. */
+  readonly #endedTurns = new Set<string>();
 
   constructor(private readonly chat: Surroundings) {}
 
@@ -79,10 +85,25 @@ export class Sender {
   }
 
   /** A turn has ended well. */
-  sendNext(threadId: string): void {
+  sendNext(threadId: string, turnId: string): void {
     const thread = this.#state.thread?.id === threadId ? this.#state.thread : this.#threads.get(threadId);
-    const message = thread && this.chat.queues.take(threadId);
+    if (!thread || this.#endedTurns.has(turnId)) return;
+    this.#endedTurns.add(turnId);
+    const message = this.chat.queues.take(threadId);
     if (message) this.#submit(thread, message);
+  }
+
+  /** During a reload or a cut, the turn that a queue waits for may have ended. */
+  catchUpQueues(): void {
+    const { request } = this.chat.host;
+    const catchUp = async (threadId: string) => {
+      this.#threads.set(threadId, openThreadOf(await request('thread/resume', { threadId, excludeTurns: true })));
+      const [turn] = (await request('thread/turns/list', { threadId, limit: 1, itemsView: 'notLoaded' })).data;
+      const isRecent = Date.now() / 1000 - (turn?.completedAt ?? 0) < queueLapsesSeconds;
+      if (turn?.status === 'completed' && isRecent) this.sendNext(threadId, turn.id);
+    };
+    // The thread may be gone, or another server's.
+    for (const threadId of Object.keys(this.#state.queues)) catchUp(threadId).catch(() => {});
   }
 
   /** Makes the thread first, if there is none yet. */
@@ -119,7 +140,7 @@ export class Sender {
   #holds(later: () => void): boolean {
     const { host, threadId, thread } = this.#state;
     const isReady = host.type === 'ready' && (!threadId || thread !== undefined);
-    if (!isReady && (host.type === 'ready' || host.type === 'starting')) this.#held = later;
+    if (!isReady && (host.type === 'ready' || serverIsComing.includes(host.type))) this.#held = later;
     return !isReady;
   }
 

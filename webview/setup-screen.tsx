@@ -6,6 +6,33 @@ import { Button, IconButton, Notice } from './controls';
 import { useRequest } from './use-request';
 
 export function SetupScreen() {
+  return useChatState((state) => state.isForeign) ? <ForeignSetup /> : <ReinsSetup />;
+}
+
+function ForeignSetup() {
+  const chat = useChat();
+  const standalone = useChatState((state) => state.screen !== 'chat');
+  return (
+    <main className="screen">
+      <header className="screen-header">
+        {standalone && <IconButton icon="arrow-left" label="Back to the chat" onClick={() => chat.show('chat')} />}
+        <h1>Connect a model</h1>
+      </header>
+      <p>
+        This server is not Reins, and has its own sign-in and settings. For Codex, run <code>codex login</code> or edit
+        its config.toml, and then restart the server.
+      </p>
+      <div className="actions">
+        <Button primary onClick={() => chat.host.act({ type: 'restartServer' })}>
+          Restart Server
+        </Button>
+        <Button onClick={() => chat.host.act({ type: 'openConfig' })}>Open config.toml</Button>
+      </div>
+    </main>
+  );
+}
+
+function ReinsSetup() {
   const chat = useChat();
   const setup = useChatState((state) => state.setup);
   const setupError = useChatState((state) => state.setupError);

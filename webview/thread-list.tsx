@@ -2,7 +2,7 @@ import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
 import { counted } from '../server/client/change-words';
 import { messageOf } from '../server/protocol/errors';
 import { limits } from '../server/protocol/limits';
-import { useChat } from './context';
+import { useChat, useChatState } from './context';
 import { Button, IconButton, Notice } from './controls';
 import { ThreadRow } from './threads/thread-row';
 import { useThreads } from './threads/use-threads';
@@ -11,6 +11,7 @@ import './threads/threads.css';
 /** This project's threads, the latest first, with a search and a way to the others. */
 export function ThreadList({ cwd }: { cwd: string }) {
   const chat = useChat();
+  const isForeign = useChatState((state) => state.isForeign);
   const [query, setQuery] = useState('');
   const [everywhere, setEverywhere] = useState(false);
   const [archived, setArchived] = useState(false);
@@ -85,7 +86,7 @@ export function ThreadList({ cwd }: { cwd: string }) {
         ref={search}
         type="search"
         aria-label="Search threads"
-        placeholder="Search messages, commands, files"
+        placeholder={isForeign ? 'Search titles' : 'Search messages, commands, files'}
         maxLength={limits.searchChars}
         value={query}
         onChange={({ target }) => setQuery(target.value)}

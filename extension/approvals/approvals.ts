@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../server/protocol/errors';
 import type { ApprovalRequest, CommandApproval, FileChangeApproval } from '../../server/protocol/methods';
 import type { Decision } from '../../server/protocol/permissions';
+import type { AppServer } from '../app-server';
 import { asNotificationText, showError } from '../messages';
-import type { ServerProcess } from '../server-process';
 import type { Sidebar } from '../sidebar';
 import { ChangeReview, proposalScheme } from './change-review';
 import { askAboutCommand, askAboutRule } from './command-dialog';
@@ -22,7 +22,7 @@ export class Approvals implements vscode.Disposable {
   readonly #notified = new Set<string>();
 
   constructor(
-    private readonly server: ServerProcess,
+    private readonly server: AppServer,
     private readonly sidebar: Sidebar,
     private readonly typing: TypingWatch,
   ) {
@@ -65,6 +65,8 @@ export class Approvals implements vscode.Disposable {
     this.#waiting = waiting;
     void vscode.commands.executeCommand('setContext', 'reins.waiting', waiting.length > 0);
     this.changes.keepOnly(waiting.map(({ params }) => params.itemId));
+    // A request that comes back after a cut has all its parts again, and its card must say so.
+    this.sidebar.post({ type: 'leftOut', parts: this.changes.leftOut });
     const answeredElsewhere = [...this.#notified].filter(
       (itemId) => !this.#find(itemId) && this.#notified.delete(itemId),
     );

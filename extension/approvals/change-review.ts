@@ -40,7 +40,7 @@ export class ChangeReview implements vscode.TextDocumentContentProvider, vscode.
       tabGroups.onDidChangeTabs(update),
       tabGroups.onDidChangeTabGroups(update),
     );
-    // Tabs that the editor restored belong to a server that is gone.
+    // Tabs that the editor restored are empty. A change that still waits opens a new one.
     this.keepOnly([]);
   }
 

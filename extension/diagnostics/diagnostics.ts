@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { findingSource } from '../../server/client/language';
 import type { Answer, ServerRequest } from '../../server/protocol/methods';
-import type { ServerProcess } from '../server-process';
+import type { AppServer } from '../app-server';
 import { typeScriptProblems, typeScriptSource } from './typescript-problems';
 
 type Read = 'reins/diagnostics/read';
@@ -50,7 +50,7 @@ export class Diagnostics implements vscode.Disposable {
   readonly #marks = new Map<string, Map<string, readonly vscode.Diagnostic[]>>();
   readonly #subscription: vscode.Disposable;
 
-  constructor(server: ServerProcess) {
+  constructor(server: AppServer) {
     const offer = () => {
       const offered = vscode.workspace.getConfiguration().get(setting, true);
       if (server.state.type === 'ready') server.request('reins/editor/diagnostics', { offered }).catch(() => {});

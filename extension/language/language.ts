@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { LanguageClient } from 'vscode-languageclient/node';
 import { isConfigPath, longestTodoText, sidebarMessages, todoComment } from '../../server/client/language';
 import { messageOf } from '../../server/protocol/errors';
-import type { ServerEvent, ServerProcess } from '../server-process';
+import type { AppServer, ServerEvent } from '../app-server';
 import type { Sidebar } from '../sidebar';
 
 const lookAfterMs = 300;
@@ -16,7 +16,7 @@ export class Language implements vscode.Disposable {
 
   constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly server: ServerProcess,
+    private readonly server: AppServer,
     private readonly sidebar: Sidebar,
     private readonly log: vscode.LogOutputChannel,
   ) {

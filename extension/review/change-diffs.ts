@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { ChangedFile } from '../../server/protocol/changes';
-import type { ServerProcess } from '../server-process';
+import type { AppServer } from '../app-server';
 import type { PendingChanges } from './pending-changes';
 
 export const changeScheme = 'reins-change';
@@ -27,7 +27,7 @@ export class ChangeDiffs implements vscode.TextDocumentContentProvider, vscode.D
   readonly #subscription: vscode.Disposable;
 
   constructor(
-    private readonly server: ServerProcess,
+    private readonly server: AppServer,
     pending: PendingChanges,
   ) {
     this.#subscription = pending.onChange(() => {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { ChangedFile, ReviewHunk } from '../../server/protocol/changes';
-import type { ServerProcess } from '../server-process';
+import type { AppServer } from '../app-server';
 import type { Sidebar } from '../sidebar';
 
 export interface FileReview {
@@ -24,7 +24,7 @@ export class PendingChanges implements vscode.Disposable {
   #needsList = false;
 
   constructor(
-    private readonly server: ServerProcess,
+    private readonly server: AppServer,
     private readonly sidebar: Sidebar,
     private readonly storage: vscode.Memento,
   ) {

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { counted, undoSummary } from '../../server/client/change-words';
 import { messageOf } from '../../server/protocol/errors';
+import type { AppServer } from '../app-server';
 import { asNotificationText, showError } from '../messages';
-import type { ServerProcess } from '../server-process';
 import type { ChangeDiffs } from './change-diffs';
 import { lineOf, type Target } from './marks';
 import type { PendingChanges } from './pending-changes';
@@ -11,7 +11,7 @@ const statusMs = 5000;
 const say = (text: string) => void vscode.window.setStatusBarMessage(`Reins: ${text}`, statusMs);
 
 /** The commands of the review. A lens passes its target, a title button its file, and a key nothing. */
-export function reviewCommands(server: ServerProcess, pending: PendingChanges, diffs: ChangeDiffs) {
+export function reviewCommands(server: AppServer, pending: PendingChanges, diffs: ChangeDiffs) {
   type Given = Target | vscode.Uri | undefined;
 
   function fileTarget(given: Given): Target | undefined {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../server/protocol/errors';
+import type { AppServer } from '../app-server';
 import { showError } from '../messages';
-import type { ServerProcess } from '../server-process';
 import type { Sidebar } from '../sidebar';
 import { ChangeDiffs, changeScheme } from './change-diffs';
 import { Marks } from './marks';
@@ -9,7 +9,7 @@ import { PendingChanges } from './pending-changes';
 import { reviewCommands } from './review-commands';
 
 /** Wires up the review of changes that have been made. */
-export function startReview(server: ServerProcess, sidebar: Sidebar, storage: vscode.Memento): vscode.Disposable {
+export function startReview(server: AppServer, sidebar: Sidebar, storage: vscode.Memento): vscode.Disposable {
   const pending = new PendingChanges(server, sidebar, storage);
   const diffs = new ChangeDiffs(server, pending);
   const { commands, showFile } = reviewCommands(server, pending, diffs);

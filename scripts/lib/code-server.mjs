@@ -11,6 +11,8 @@ const defaultSettings = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'chat.disableAIFeatures': true,
+  // The built-in extensions do not heed --disable-telemetry.
+  'telemetry.telemetryLevel': 'off',
 };
 
 /** Starts code-server on loopback, with the extension installed and all its state under `directory`. */

@@ -7,8 +7,20 @@ import type { Question, Request } from './client';
 
 export type HostState =
   | { type: 'starting' }
-  /** Sent again for each new server process, which knows nothing of earlier subscriptions. `roots` start with `cwd`. */
-  | { type: 'ready'; cwd: string; roots: string[] }
+  /** Sent again for each new link, which has none of the earlier subscriptions. */
+  | {
+      type: 'ready';
+      cwd: string;
+      /** They start with `cwd`. */
+      roots: string[];
+      /** Its address or program, or empty for the host's own. Another server may have other threads. */
+      server: string;
+      /** It is not Reins, so what needs our additions to the protocol is hidden. */
+      isForeign: boolean;
+    }
+  /** These four are for a server that runs elsewhere, and goes on without us. */
+  | { type: 'connecting' | 'reconnecting'; address: string }
+  | { type: 'refused' | 'unreachable'; reason: string }
   | { type: 'failed'; reason: string }
   | { type: 'untrusted' }
   | { type: 'noFolder' };
@@ -55,7 +67,8 @@ export type HostAction =
   | { type: 'openLink'; target: string; cwd: string }
   | { type: 'openInEditor'; threadId: string }
   | { type: 'insertCode' | 'openMarkdown'; text: string }
-  | { type: 'typing' | 'openConfig' | 'showLog' | 'restartServer' | 'manageTrust' | 'openFolder' };
+  | { type: 'typing' | 'openConfig' | 'showLog' | 'restartServer' | 'manageTrust' | 'openFolder' }
+  | { type: 'setToken' | 'openServerSettings' };
 
 /** What only the host can look up, for the composer's `@`. */
 export interface HostQueries {
@@ -74,6 +87,8 @@ export interface Message {
 /** What the UI keeps over a reload. Its records are by thread id, or the empty string for a new thread. */
 export interface SavedView {
   threadId?: string | undefined;
+  /** The one that has that thread. */
+  server?: string;
   mode?: string | undefined;
   drafts?: Record<string, string>;
   attachments?: Record<string, UserInput[]>;

@@ -79,6 +79,9 @@ test("a first answer from a local server, an address and the editor's own model,
   await expectText(timeline, '4200');
   await editor.untilIdle();
   await ask('Hang', 'Hanging');
+  // The answer breaks off with the window, and is asked for again.
+  await editor.reload();
+  await expect.poll(() => timeline.innerText()).toMatch(/Hanging\s+Working/);
   await button('Stop').click();
   await expectText(timeline, 'Stopped.');
   await editor.untilIdle();

@@ -74,7 +74,10 @@ test('a crashed server restarts within a budget, and a failed start is explained
   const original = world.read(script);
   world.write(script, 'console.error("A library is missing"); process.exit(7);');
   await view.getByRole('button', { name: 'Restart' }).click();
-  await expectText(view.getByRole('main'), 'The server could not start (exit code 7).\nA library is missing');
+  await expectText(
+    view.getByRole('main'),
+    'The server could not start.\nThe server ended with exit code 7.\nA library is missing',
+  );
   await view.getByRole('button', { name: 'Show Log' }).click();
   await page.locator('.part.panel .view-line', { hasText: /library\sis\smissing/ }).waitFor();
   await editor.screenshot('failed start');
@@ -84,8 +87,8 @@ test('a crashed server restarts within a budget, and a failed start is explained
   await expectText(timeline, 'Kept.');
 });
 
-test('a waiting approval outlives a reload of the view, and a reload of the window stops the turn', async () => {
-  const editor = await openEditor();
+test('a waiting approval outlives a reload of the view, and without keepRunning a reload of the window stops the turn', async () => {
+  const editor = await openEditor({ machineSettings: () => ({ 'reins.server.keepRunning': false }) });
   const { view, timeline, world, model } = editor;
   model.reply(escalate('touch ../approved'));
   await editor.send('Go');

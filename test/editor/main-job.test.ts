@@ -43,12 +43,11 @@ test('install, chat, approve a command, apply a diff, reload, and find the same 
   await composer.fill('A draft');
   await editor.screenshot('finished');
 
-  const [firstServer] = serverProcesses(world);
   await editor.reload();
   await expect.poll(() => timeline.innerText()).toBe(before);
   expect(await composer.inputValue()).toBe('A draft');
   await view.getByRole('button', { name: 'Mode: Ask First' }).waitFor();
-  await expect.poll(() => serverProcesses(world).map((pid) => pid === firstServer)).toEqual([false]);
+  await expect.poll(() => serverProcesses(world)).toHaveLength(1);
 
   model.reply(say('Still here.'));
   await composer.press('Enter');

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import axe from 'axe-core';
 import { chromium, type Locator } from 'playwright-core';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { vsixPath } from '../../scripts/lib/bundle.mjs';
 import { startCodeServer } from '../../scripts/lib/code-server.mjs';
 import { tools } from '../../scripts/lib/commands.mjs';
@@ -13,6 +13,8 @@ export const screenshots = join(tools, 'screenshots');
 
 export interface EditorOptions extends WorldOptions {
   settings?: object;
+  /** Those that only the machine may set. */
+  machineSettings?(world: World): object | Promise<object>;
   trustAll?: boolean;
   noFolder?: boolean;
   /** Further folders of the workspace, from the project's. */
@@ -121,6 +123,11 @@ export async function openBrowser(url: string) {
 export async function openEditor(options: EditorOptions = {}) {
   const world = await makeWorld(options);
   await options.prepare?.(world);
+  const setMachineSettings = (settings: object) =>
+    world.write(join(world.root, 'editor/user-data/Machine/settings.json'), JSON.stringify(settings));
+  setMachineSettings((await options.machineSettings?.(world)) ?? {});
+  // A server that is at work outlives its editor for a while.
+  onTestFinished(() => stopServers(world));
   const server = await startCodeServer({
     directory: join(world.root, 'editor'),
     vsix: vsixPath,
@@ -149,7 +156,7 @@ export async function openEditor(options: EditorOptions = {}) {
     await expectText(editor.timeline, `Done with: ${text}`);
     await editor.untilIdle();
   }
-  return { ...editor, ask, world, model: world.model, serversBeforeUse };
+  return { ...editor, ask, setMachineSettings, world, model: world.model, serversBeforeUse };
 }
 
 /** The ids of the app servers that run in this world. */
@@ -162,6 +169,17 @@ export function serverProcesses({ root }: World): number[] {
       return [];
     }
   });
+}
+
+async function stopServers(world: World): Promise<void> {
+  for (const pid of serverProcesses(world)) {
+    try {
+      process.kill(pid);
+    } catch {
+      // It has just ended by itself.
+    }
+  }
+  await vi.waitUntil(() => serverProcesses(world).length === 0, 30_000);
 }
 
 export const expectText = (locator: Locator, text: string) => expect.poll(() => locator.innerText()).toContain(text);

@@ -43,6 +43,9 @@ export async function startRelay(target: string) {
     isDown: false,
     /** For each new connection: after how many bytes, in both directions together, it is cut. */
     budget: () => Number.POSITIVE_INFINITY,
+    /** While set, what goes that way is lost. `dropped` counts the bytes. */
+    drops: undefined as 'toServer' | 'toClient' | undefined,
+    dropped: 0,
     cut() {
       for (const socket of sockets) socket.destroy();
     },
@@ -60,7 +63,8 @@ export async function startRelay(target: string) {
       from.on('error', () => {});
       from.on('close', () => sockets.delete(from) && to.end());
       from.on('data', (chunk: Buffer) => {
-        if (left > 0) to.write(chunk.subarray(0, Math.min(left, chunk.length)));
+        if (relay.drops === (from === near ? 'toServer' : 'toClient')) relay.dropped += chunk.length;
+        else if (left > 0) to.write(chunk.subarray(0, Math.min(left, chunk.length)));
         left -= chunk.length;
         if (left <= 0) for (const socket of [near, far]) socket.end();
       });

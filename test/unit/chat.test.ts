@@ -9,7 +9,10 @@ function chatWhileStarting() {
   const request = vi.fn(() => new Promise(() => {}));
   const chat = new Chat({ saved: {}, save() {}, act() {}, request, listen: (listener) => (tell = listener) } as never);
   const becomeReady = () => {
-    tell({ type: 'state', state: { type: 'ready', cwd: '/project', roots: ['/project'] } });
+    tell({
+      type: 'state',
+      state: { type: 'ready', cwd: '/project', roots: ['/project'], server: '', isForeign: false },
+    });
     return request.mock.calls.map(([method]) => method);
   };
   return { chat, becomeReady };

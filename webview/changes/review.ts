@@ -27,7 +27,7 @@ export class Review {
     this.#isOutdated = true;
     if (this.#isListing) return;
     this.#isListing = true;
-    while (this.#isOutdated && this.store.state.thread) {
+    while (this.#isOutdated && this.store.state.thread && !this.store.state.isForeign) {
       this.#isOutdated = false;
       const threadId = this.#threadId;
       const changes = await this.list().catch(() => undefined);

@@ -18,7 +18,7 @@ export function Composer() {
   );
   const running = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
   const plans = useChatState(isPlanning);
-  const isNew = useChatState((state) => !state.threadId);
+  const offersWorktree = useChatState((state) => !state.threadId && !state.isForeign);
   const usesWorktree = useChatState((state) => state.usesWorktree);
 
   // Anywhere in the view will do, and a file that misses must not replace the page.
@@ -58,7 +58,7 @@ export function Composer() {
         <ModePicker />
         <ModelPickers />
         <span className="spacer" />
-        {isNew && (
+        {offersWorktree && (
           <IconButton
             icon="git-branch"
             label="Run in a worktree"

@@ -10,9 +10,10 @@ export function ModePicker() {
   const { sender } = useChat();
   const mode = useChatState(currentMode);
   const plans = useChatState(isPlanning);
+  const isForeign = useChatState((state) => state.isForeign);
   const plan = { label: 'Plan', description: 'Only reads, and ends in a plan for you to approve.', icon: 'checklist' };
   const options: Option[] = [
-    { ...plan, isChosen: plans, pick: () => sender.setPlanning(true) },
+    ...(isForeign ? [] : [{ ...plan, isChosen: plans, pick: () => sender.setPlanning(true) }]),
     ...(Object.keys(modes) as Mode[]).map((each) => ({
       ...modes[each],
       icon: icons[each],

@@ -1,4 +1,5 @@
 import type { Chat } from '../chat';
+import type { ChatState } from '../chat-state';
 
 export interface SlashCommand {
   name: string;
@@ -17,7 +18,7 @@ const needsThread =
     else chat.report('There is no thread yet.');
   };
 
-export const slashCommands: SlashCommand[] = [
+const slashCommands: SlashCommand[] = [
   {
     name: 'new',
     description: 'Start a new thread',
@@ -67,11 +68,14 @@ export const slashCommands: SlashCommand[] = [
   { name: 'export', description: 'Open this thread as Markdown', run: (chat) => void chat.export() },
 ];
 
+export const offeredCommands = ({ isForeign }: ChatState) =>
+  slashCommands.filter(({ name }) => name !== 'plan' || !isForeign);
+
 /** Runs the draft if it is a command. A path such as /usr/bin is none. */
 export function runSlashCommand(chat: Chat): boolean {
   const { text } = chat.drafts.get();
   const [, name, words = ''] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
-  const command = slashCommands.find((each) => each.name === name);
+  const command = offeredCommands(chat.store.state).find((each) => each.name === name);
   if (!command) return false;
   chat.drafts.remember(text);
   chat.drafts.setText('');

@@ -4,7 +4,7 @@ import type { HostQueries } from '../../server/client/host';
 import type { UserInput } from '../../server/protocol/items';
 import type { Chat } from '../chat';
 import { asInput } from '../drafts';
-import { slashCommands } from './slash-commands';
+import { offeredCommands } from './slash-commands';
 
 export interface Trigger {
   sign: string;
@@ -63,7 +63,7 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
   };
   if (sign === '$') return [skills()];
   if (sign === '/') {
-    const commands = slashCommands
+    const commands = offeredCommands(store.state)
       .filter(({ name }) => name.startsWith(wanted))
       .sort((a, b) => Number(b.name === wanted) - Number(a.name === wanted));
     return [

@@ -28,6 +28,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
   const approval = useApproval(item.id);
   const { host } = useChat();
   const leftOut = useChatState((state) => state.leftOut[item.id] ?? nothing);
+  const isForeign = useChatState((state) => state.isForeign);
   const note = item['reins/note'];
   const choiceFor = (file: number): Choice => {
     const partOf = (hunk?: number) => (hunk === undefined ? `${file}` : `${file}.${hunk}`);
@@ -48,7 +49,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
           key={index}
           id={`${item.id}/${index}`}
           change={change}
-          choice={approval && choiceFor(index)}
+          choice={approval && !isForeign ? choiceFor(index) : undefined}
           unfoldedAtFirst={item.changes.length <= unfoldedFiles}
         />
       ))}

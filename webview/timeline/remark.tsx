@@ -8,18 +8,21 @@ type RemarkItem = ItemOf<'webSearch' | 'imageView' | 'enteredReviewMode' | 'exit
 /** An item that takes one line. */
 export function Remark({ item }: { item: RemarkItem }) {
   if (item.type === 'contextCompaction') return <Compaction item={item} />;
-  const [icon, text] =
-    item.type === 'webSearch'
-      ? ['globe', `Searched the web: ${item.query}`]
-      : item.type === 'imageView'
-        ? ['file-media', `Viewed ${item.path.split(/[/\\]/).at(-1)}`]
-        : ['search', `Review: ${item.review}`];
+  const [icon, text] = lineOf(item);
   return (
     <p className="turn-status" title={text}>
       <Icon name={icon} />
       <span className="ellipsis">{text}</span>
     </p>
   );
+}
+
+function lineOf(item: RemarkItem): [icon: string, text: string] {
+  if (item.type === 'webSearch') return ['globe', `Searched the web: ${item.query}`];
+  if (item.type === 'imageView') return ['file-media', `Viewed ${item.path.split(/[/\\]/).at(-1)}`];
+  if (item.type === 'enteredReviewMode') return ['search', `Review: ${item.review}`];
+  // Another server, or a newer one, has types that we do not know.
+  return ['info', `A step that Reins cannot show: ${item.type}`];
 }
 
 function Compaction({ item }: { item: ItemOf<'contextCompaction'> }) {

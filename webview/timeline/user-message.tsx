@@ -8,14 +8,15 @@ import { IconButton } from '../controls';
 export function UserMessage({ item }: { item: ItemOf<'userMessage'> }) {
   const { store } = useChat();
   const rewinding = useChatState(({ rewinding }) => (rewinding?.itemId === item.id ? rewinding : undefined));
+  const isForeign = useChatState((state) => state.isForeign);
   const attachments = attachmentsOf(item);
   const open = (text?: string) => store.set({ rewinding: { itemId: item.id, text } });
   return (
     <>
       {rewinding?.text === undefined && (
         <div className="user-row">
-          <IconButton icon="edit" label="Edit and send again" onClick={() => open(wordsOf(item))} />
-          <IconButton icon="history" label="Rewind to here" onClick={() => open()} />
+          {!isForeign && <IconButton icon="edit" label="Edit and send again" onClick={() => open(wordsOf(item))} />}
+          {!isForeign && <IconButton icon="history" label="Rewind to here" onClick={() => open()} />}
           <article className="user-message" aria-label="You">
             {wordsOf(item)}
             {attachments.length > 0 && (

@@ -79,7 +79,10 @@ test('a crashed server restarts within a budget, and a failed start is explained
     'The server could not start.\nThe server ended with exit code 7.\nA library is missing',
   );
   await view.getByRole('button', { name: 'Show Log' }).click();
-  await page.locator('.part.panel .view-line', { hasText: /library\sis\smissing/ }).waitFor();
+  await page
+    .locator('.part.panel .view-line', { hasText: /library\sis\smissing/ })
+    .first()
+    .waitFor();
   await editor.screenshot('failed start');
 
   world.write(script, original);

@@ -1,5 +1,6 @@
 import { commonCommands, initMessage, reviewTarget, slashCommandIn } from '../../server/client/composing';
 import type { Chat } from '../chat';
+import type { ChatState } from '../chat-state';
 
 export interface SlashCommand {
   name: string;
@@ -14,7 +15,7 @@ const needsThread =
     else chat.report('There is no thread yet.');
   };
 
-export const slashCommands: SlashCommand[] = [
+const slashCommands: SlashCommand[] = [
   {
     ...commonCommands.new,
     run(chat, text) {
@@ -58,11 +59,14 @@ export const slashCommands: SlashCommand[] = [
   { name: 'export', description: 'Open this thread as Markdown', run: (chat) => void chat.export() },
 ];
 
+export const offeredCommands = ({ isForeign }: ChatState) =>
+  slashCommands.filter(({ name }) => name !== 'plan' || !isForeign);
+
 /** Runs the draft if it is a command. */
 export function runSlashCommand(chat: Chat): boolean {
   const { text } = chat.drafts.get();
   const { name, words } = slashCommandIn(text);
-  const command = slashCommands.find((each) => each.name === name);
+  const command = offeredCommands(chat.store.state).find((each) => each.name === name);
   if (!command) return false;
   chat.drafts.remember(text);
   chat.drafts.setText('');

@@ -6,7 +6,7 @@ import type { HostQueries } from '../../server/client/host';
 import type { UserInput } from '../../server/protocol/items';
 import type { Chat } from '../chat';
 import { asInput } from '../drafts';
-import { slashCommands } from './slash-commands';
+import { offeredCommands } from './slash-commands';
 
 export interface Suggestion {
   icon: string;
@@ -50,7 +50,7 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
   };
   if (sign === '$') return [skills()];
   if (sign === '/') {
-    const commands = commandsStartingWith(wanted, slashCommands);
+    const commands = commandsStartingWith(wanted, offeredCommands(store.state));
     return [
       commands.map(({ name, description }) => ({
         icon: '',

@@ -9,6 +9,11 @@ import { findChromium } from './lib/setup.mjs';
 
 const itemsInTurn = 20;
 const keys = 200;
+/** A quick typist's uneven gaps, and the even ones of a key that is held down. */
+const paces = [
+  ['typing', (index) => 60 + ((index * 61) % 160)],
+  ['key repeat', () => 45],
+];
 const paragraph = 'The **quick** brown fox jumps over the `lazy` dog, and then does it all again.';
 const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
 
@@ -70,9 +75,14 @@ try {
       return performance.now() - start;
     };
   });
-  async function keystrokes() {
+  /** `gapMs` gives the time after each key. */
+  async function keystrokes(gapMs) {
+    await composer.focus();
     await composer.evaluate(() => window.delays.splice(0));
-    await composer.pressSequentially('some words '.repeat(keys / 10).slice(0, keys), { delay: 47 });
+    for (const [index, key] of [...'some words '.repeat(keys / 10).slice(0, keys)].entries()) {
+      await page.keyboard.type(key);
+      await page.waitForTimeout(gapMs(index));
+    }
     const delays = await composer.evaluate(() => window.delays);
     await composer.fill('');
     return percentile(delays, 0.95);
@@ -84,18 +94,19 @@ try {
       .evaluate((title, text) => window.timeOpening(title, text), `End of ${name}`);
   }
 
-  const figures = { 'keystroke in an empty thread, p95': await keystrokes() };
+  const figures = {};
+  for (const [pace, gapMs] of paces) figures[`${pace} in an empty thread, p95`] = await keystrokes(gapMs);
   const openings = { Short: [], Long: [] };
   for (let round = 0; round < 7; round++) for (const name of ['Short', 'Long']) openings[name].push(await open(name));
   figures['opening 20 items, median'] = percentile(openings.Short, 0.5);
   figures['opening the long thread, median'] = percentile(openings.Long, 0.5);
 
-  const tokens = Array.from({ length: 6000 }, (_, index) => (index % 60 === 59 ? 'end.\n\n' : 'word '));
+  const tokens = Array.from({ length: 20_000 }, (_, index) => (index % 60 === 59 ? 'end.\n\n' : 'word '));
   project.reply(say(tokens.join(''), { pieces: tokens, gapMs: 4 }));
   await composer.fill('Go');
   await composer.press('Enter');
   await view.getByText('word word').first().waitFor();
-  figures['keystroke in it at 200 tokens a second, p95'] = await keystrokes();
+  for (const [pace, gapMs] of paces) figures[`${pace} in it at 200 tokens a second, p95`] = await keystrokes(gapMs);
   await view.getByRole('button', { name: 'Stop', exact: true }).click();
 
   await page.locator('.command-center-center').click();

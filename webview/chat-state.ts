@@ -179,6 +179,10 @@ export function reduceChat(state: ChatState, notification: Notification): Partia
   if (method === 'turn/plan/updated' && params.threadId === state.threadId) return { plan: params };
   const { thread } = state;
   if (!thread || !('threadId' in params) || params.threadId !== thread.id) return {};
+  if (method === 'thread/settings/updated') {
+    const { approvalPolicy, sandboxPolicy: sandbox } = params.threadSettings;
+    return { thread: { ...thread, mode: modeOf({ approvalPolicy, sandbox }) } };
+  }
   const firstWords =
     !thread.preview && method === 'item/started' && params.item.type === 'userMessage' && wordsOf(params.item);
   return {

@@ -1,5 +1,5 @@
 /** While keys come faster than this, a stream is drawn only now and then, just after one of them. */
-const typingMs = 150;
+const typingMs = 400;
 const longestHoldMs = 1000;
 
 /**

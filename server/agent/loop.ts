@@ -1,6 +1,6 @@
 import { type ToolCall, userMessage } from '../model/history';
 import { isOverflow } from '../model/model';
-import { findProvider } from '../model/providers';
+import { findProvider, formatComesLast } from '../model/providers';
 import { Toolbox } from '../tools/toolbox';
 import { ContextWindow } from './compaction';
 import { contextUpdate, standingContext } from './context';
@@ -27,7 +27,7 @@ export async function runAgent(turn: AgentTurn, role = coder): Promise<void> {
     const toolbox = await role.toolbox(turn);
     await window.compactIfNearlyFull(toolbox.specs);
     turn.takeInput(contextUpdate(turn, standing));
-    const drafting: boolean = !concluding && formatComesLast(turn);
+    const drafting: boolean = !concluding && needsDraft(turn);
     const calls: ToolCall[] | undefined = await sample(turn, toolbox.specs, {
       hidesText: role.hidesText || drafting,
       textOnly: concluding,
@@ -50,6 +50,5 @@ export async function runAgent(turn: AgentTurn, role = coder): Promise<void> {
   }
 }
 
-/** Under an answer format, Chat Completions servers such as vLLM call no tools. So it gets a request of its own. */
-const formatComesLast = ({ outputSchema, config, settings }: AgentTurn) =>
-  outputSchema !== undefined && findProvider(config, settings.modelProvider).wire !== 'responses';
+const needsDraft = ({ outputSchema, config, settings }: AgentTurn) =>
+  outputSchema !== undefined && formatComesLast(findProvider(config, settings.modelProvider));

@@ -56,7 +56,7 @@ export class Api implements ModelApi {
       apiKey: key ?? 'none',
       adminAPIKey: null,
       ...(provider.id !== 'openai' && { organization: null, project: null }),
-      defaultHeaders: { ...(!key && { authorization: null }), ...provider.headers },
+      defaultHeaders: { 'accept-encoding': 'identity', ...(!key && { authorization: null }), ...provider.headers },
       defaultQuery: provider.query,
       maxRetries: 0,
       // Only silence ends a request, and `leanFetch` watches for that.
@@ -109,9 +109,13 @@ export class Api implements ModelApi {
     }
   }
 
-  async list(signal: AbortSignal): Promise<ListedModel[]> {
+  listLoaded(signal: AbortSignal): Promise<ListedModel[]> {
+    return this.list(signal, this.provider.baseUrl.replace(/(?:\/v1)?\/?$/, '/api/ps'));
+  }
+
+  async list(signal: AbortSignal, path = '/models'): Promise<ListedModel[]> {
     const body = await this.#client
-      .get('/models', { signal })
+      .get(path, { signal })
       .asResponse()
       .then((response) => response.text())
       .catch((error) => this.#fail(asModelError(this.provider, error), signal));

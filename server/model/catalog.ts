@@ -14,11 +14,14 @@ const Entries = z.nullish(
     z.object({
       id: label,
       slug: label,
+      model: label,
       name: label,
       display_name: label,
       visibility: label,
       context_window: size,
       context_length: size,
+      max_context_length: size,
+      max_input_tokens: size,
       max_model_len: size,
       meta: z.catch(z.optional(z.object({ n_ctx: size })), undefined),
     }),
@@ -30,9 +33,16 @@ const notForChat = /embed|whisper|tts|dall-e|moderation|transcribe|realtime|-aud
 export function parseCatalog(answer: unknown): ListedModel[] {
   const { data, models } = z.parse(z.object({ data: Entries, models: Entries }), answer);
   return (data ?? models ?? []).flatMap((entry) => {
-    const id = entry.id ?? entry.slug;
+    // Gemini lists its models under a prefix that nobody writes.
+    const id = (entry.id ?? entry.slug ?? entry.model)?.replace(/^models\/(?=gemini-)/, '');
     if (!id || notForChat.test(id) || (entry.visibility ?? 'list') !== 'list') return [];
-    const contextWindow = entry.context_window ?? entry.context_length ?? entry.max_model_len ?? entry.meta?.n_ctx;
+    const contextWindow =
+      entry.context_window ??
+      entry.context_length ??
+      entry.max_context_length ??
+      entry.max_input_tokens ??
+      entry.max_model_len ??
+      entry.meta?.n_ctx;
     return [{ id, name: entry.display_name ?? entry.name ?? id, contextWindow }];
   });
 }

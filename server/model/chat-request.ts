@@ -1,8 +1,9 @@
 // A request in the Chat Completions format.
-import { argumentsOf, isToolCall, type ModelInput, type Part, partsOf, textOf } from './history';
+import { argumentsOf, type ChatThinking, isToolCall, type ModelInput, type Part, partsOf, textOf } from './history';
 import type { WireFormat } from './model';
+import type { Quirk } from './quirks';
 
-interface ChatMessage {
+interface ChatMessage extends ChatThinking {
   role: 'system' | 'user' | 'assistant' | 'tool';
   content: string | object[];
   tool_calls?: object[];
@@ -12,9 +13,10 @@ interface ChatMessage {
 export const chatBody: WireFormat['body'] = (
   { model, instructions, tools, textOnly, effort, outputSchema },
   input,
+  { quirks, cachesOnRequest },
 ) => ({
   model,
-  messages: [{ role: 'system', content: instructions }, ...chatMessages(input)],
+  messages: [{ role: 'system', content: instructions }, ...chatMessages(input, quirks).map(withThinkingInContent)],
   ...(tools.length > 0 && {
     tools: tools.map(({ name, description, parameters }) => ({
       type: 'function',
@@ -23,26 +25,30 @@ export const chatBody: WireFormat['body'] = (
     ...(textOnly && { tool_choice: 'none' }),
   }),
   ...(effort && { reasoning_effort: effort }),
-  ...(outputSchema &&
-    textOnly && {
-      response_format: { type: 'json_schema', json_schema: { name: 'answer', strict: true, schema: outputSchema } },
-    }),
+  ...(outputSchema && {
+    response_format: { type: 'json_schema', json_schema: { name: 'answer', strict: true, schema: outputSchema } },
+  }),
+  ...(cachesOnRequest && { cache_control: { type: 'ephemeral' } }),
   stream: true,
-  stream_options: { include_usage: true },
+  ...(!quirks.has('noStreamOptions') && { stream_options: { include_usage: true } }),
 });
 
 /** Neighbours of one role become one message, since many models' templates insist that roles alternate. */
-function chatMessages(input: ModelInput[]): ChatMessage[] {
+function chatMessages(input: ModelInput[], quirks: ReadonlySet<Quirk>): ChatMessage[] {
   const messages: ChatMessage[] = [];
   /** Held back until a run of tool messages ends, which cannot carry images themselves. */
   let userParts: Part[] = [];
+  const startAssistant = (content: string) =>
+    messages.push({ role: 'assistant', content, ...(quirks.has('alwaysReasoning') && { reasoning_content: '' }) });
   const flushUser = () => {
-    if (userParts.length > 0) messages.push({ role: 'user', content: userContent(userParts) });
+    if (userParts.length === 0) return;
+    if (quirks.has('noUserAfterTool') && messages.at(-1)?.role === 'tool') startAssistant('I have the results.');
+    messages.push({ role: 'user', content: userContent(userParts) });
     userParts = [];
   };
   const assistant = (): ChatMessage => {
     flushUser();
-    if (messages.at(-1)?.role !== 'assistant') messages.push({ role: 'assistant', content: '' });
+    if (messages.at(-1)?.role !== 'assistant') startAssistant('');
     return messages.at(-1) as ChatMessage;
   };
 
@@ -53,7 +59,7 @@ function chatMessages(input: ModelInput[]): ChatMessage[] {
       const message = assistant();
       message.content = [message.content, textOf(item.content)].filter(Boolean).join('\n\n');
     } else if (item.type === 'reasoning') {
-      Object.assign(assistant(), item.chatFields);
+      addThinking(assistant(), item.chatFields ?? {});
     } else if (isToolCall(item)) {
       const message = assistant();
       message.tool_calls ??= [];
@@ -74,6 +80,19 @@ function chatMessages(input: ModelInput[]): ChatMessage[] {
   }
   flushUser();
   return messages;
+}
+
+/** A response may think more than once: a signature can follow the text. */
+function addThinking(message: ChatThinking, { reasoning_details: details, ...texts }: ChatThinking): void {
+  if (details) message.reasoning_details = [...(message.reasoning_details ?? []), ...details];
+  for (const field of Object.keys(texts) as (keyof typeof texts)[])
+    message[field] = (message[field] ?? '') + texts[field];
+}
+
+function withThinkingInContent({ thinking, ...message }: ChatMessage): ChatMessage {
+  if (!thinking) return message;
+  const said = message.content ? [{ type: 'text', text: message.content }] : [];
+  return { ...message, content: [{ type: 'thinking', thinking: [{ type: 'text', text: thinking }] }, ...said] };
 }
 
 function userContent(parts: Part[]): ChatMessage['content'] {

@@ -3,17 +3,15 @@ import { randomBytes } from 'node:crypto';
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions';
 import type { CompletionUsage } from 'openai/resources/completions';
 import { chatBody } from './chat-request';
-import { assistantMessage, isJsonObject, type ToolCall } from './history';
-import type { ModelEvent, ModelResult, WireFormat } from './model';
+import { assistantMessage, type ChatThinking, isJsonObject, type ToolCall, textOf } from './history';
+import { type ModelEvent, type ModelResult, StreamFailure, type WireFormat } from './model';
 
 type CallDelta = ChatCompletionChunk.Choice.Delta.ToolCall & { extra_content?: object };
-type Detail = { index?: number; type?: string; text?: string; summary?: string };
-/** Servers differ in what they call reasoning. */
-type Delta = ChatCompletionChunk.Choice.Delta & {
-  reasoning_content?: string;
-  reasoning?: string;
-  reasoning_details?: Detail[];
-};
+type Chunk = { type: string; text?: string; thinking?: Chunk[] };
+type Delta = Omit<ChatCompletionChunk.Choice.Delta, 'content'> & ChatThinking & { content?: string | Chunk[] | null };
+
+/** Reasons to finish that tell of a fault in the server: Mistral's and OpenRouter's, and DeepSeek's two. */
+const faults = ['error', 'insufficient_system_resource', 'aborted'];
 
 export const chat: WireFormat = {
   path: '/chat/completions',
@@ -23,7 +21,7 @@ export const chat: WireFormat = {
 
 class ChatReader {
   #text = '';
-  #thinking: { reasoning_content?: string; reasoning?: string; reasoning_details?: Detail[] } | undefined;
+  #thinking: ChatThinking | undefined;
   readonly #calls: (Extract<ToolCall, { type: 'function_call' }> & { index?: number })[] = [];
   #finish: string | undefined;
   #usage: CompletionUsage | undefined;
@@ -35,9 +33,11 @@ class ChatReader {
     const [choice] = chunk.choices ?? [];
     const delta: Delta = choice?.delta ?? {};
     this.#usage = chunk.usage ?? this.#usage;
-    this.#finish = choice?.finish_reason ?? this.#finish;
-    this.#think(delta);
-    const text = delta.content || delta.refusal;
+    this.#finish = choice?.finish_reason || this.#finish;
+    const content = delta.content ?? '';
+    const thoughts = typeof content === 'string' ? [] : content.flatMap((part) => part.thinking ?? []);
+    this.#think(thoughts.length > 0 ? { thinking: textOf(thoughts) } : delta);
+    const text = textOf(content) || delta.refusal;
     if (text) {
       this.#endThinking('message');
       this.#text += text;
@@ -48,6 +48,7 @@ class ChatReader {
 
   end(): ModelResult | undefined {
     if (!this.#finish) return undefined;
+    if (faults.includes(this.#finish)) throw new StreamFailure({ message: `the response failed (${this.#finish})` });
     this.#endThinking('message');
     if (this.#text) this.onEvent({ type: 'outputDone', output: assistantMessage(this.#text) });
     for (const { index: _, ...call } of this.#calls) {
@@ -64,12 +65,12 @@ class ChatReader {
         outputTokens: usage.completion_tokens ?? 0,
         reasoningOutputTokens: usage.completion_tokens_details?.reasoning_tokens ?? 0,
       },
-      cutShort: ['length', 'content_filter'].includes(this.#finish) ? this.#finish : undefined,
+      cutShort: ['length', 'model_length', 'content_filter'].includes(this.#finish) ? this.#finish : undefined,
     };
   }
 
-  #think(delta: Delta): void {
-    const field = delta.reasoning_content ? 'reasoning_content' : 'reasoning';
+  #think(delta: ChatThinking): void {
+    const field = delta.reasoning_content ? 'reasoning_content' : delta.thinking ? 'thinking' : 'reasoning';
     const text = delta[field];
     if (!text && !delta.reasoning_details?.length) return;
     this.#thinking ??= {};

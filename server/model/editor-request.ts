@@ -28,7 +28,7 @@ export function editorRequest(
       add('user', { type: 'result', callId: item.call_id, content: contentOf(item.output) });
     }
   }
-  if (outputSchema && textOnly)
+  if (outputSchema)
     add('user', { type: 'text', text: `Answer with bare JSON that fits this schema: ${JSON.stringify(outputSchema)}` });
 
   // Leaving the tools out is the only way to forbid them.

@@ -2,7 +2,9 @@
 import { APIConnectionError, APIError } from 'openai/core/error';
 import { messageOf } from '../protocol/errors';
 import { ModelError } from './model';
+import { contextWindowIn, tellsOfOverflow } from './overflow';
 import type { Provider } from './providers';
+import { isMendable } from './refusals';
 
 interface Failure {
   /** Absent when the failure came inside the stream. */
@@ -12,48 +14,49 @@ interface Failure {
   param?: string | null | undefined;
   message: string;
   headers?: Headers | undefined;
-  /** The body, where llama.cpp names its context size. */
-  error?: { n_ctx?: number } | undefined;
+  /** The body, where llama.cpp names its context size, and OpenRouter quotes the provider behind it. */
+  error?: { n_ctx?: number; metadata?: { raw?: unknown } } | undefined;
 }
 
 const longestMessage = 1000;
-const overflow =
-  /context[ _](?:length|size|window)|prompt is too long|input is too long|too many tokens|maximum number of tokens|max_model_len|maximum model length/i;
+/** Inside a stream there is no status, and these codes tell of a fault in the request or the account. */
+const lasting = /invalid|policy|unsupported|image|content_filter|mismatch|not_(?:eligible|supported|authorized)/;
 
-export function refusal(
-  provider: Provider,
-  { code, type, param, message, headers, error, ...failure }: Failure,
-): ModelError {
+export function refusal(provider: Provider, failure: Failure): ModelError {
+  const { code, type, param, headers, error } = failure;
   // Inside a stream, some providers give the status as the code.
-  const status = failure.status ?? (typeof code === 'number' ? code : undefined);
-  const said = `${provider.name}: ${String(message).slice(0, longestMessage)}${param ? ` (${param})` : ''}`;
+  const status = failure.status ?? (/^[45]\d\d$/.test(`${code}`) ? Number(code) : undefined);
+  const raw = error?.metadata?.raw;
+  const message = `${failure.message}${raw ? `: ${typeof raw === 'string' ? raw : JSON.stringify(raw)}` : ''}`;
+  const said = `${provider.name}: ${message.slice(0, longestMessage)}${param ? ` (${param})` : ''}`;
   const label = `${code} ${type}`;
-  const retry = {
-    limit: failure.status ? provider.requestRetries : provider.streamRetries,
-    afterMs: retryAfterMs(headers),
-  };
+  const afterMs = retryAfterMs(headers, message);
+  const limit = failure.status ? provider.requestRetries : provider.streamRetries;
+  const retry = headers?.get('x-should-retry') === 'false' ? undefined : { limit, afterMs };
 
-  if (status === 401) return new ModelError(`${said}\nCheck the API key, or sign in again.`, 'unauthorized');
-  if (code === 'subscription_sharing_usage_limit_exceeded') {
+  if (status === 401 || code === 'subscription_sharing_invalid_user')
+    return new ModelError(`${said}\nCheck the API key, or sign in again.`, 'unauthorized');
+  if (/subscription_sharing_\w*usage_limit_exceeded/.test(label)) {
     return new ModelError(`${said}\nManage usage at https://chatgpt.com/settings/usage.`, 'usageLimitExceeded');
   }
-  if (status === 402 || /quota|usage_limit|spend_limit|billing/.test(label)) {
+  // OpenRouter's 402 names a wait where only the requests in flight have used up the budget.
+  const isThrottled = status === 429 || code === 'rate_limit_exceeded' || (status === 402 && afterMs !== undefined);
+  if ((status === 402 && !isThrottled) || /quota|usage_limit|spend_limit|billing/.test(label)) {
     return new ModelError(`${said}\nCheck the account's plan and billing.`, 'usageLimitExceeded');
   }
-  if (status === 429 || code === 'rate_limit_exceeded') return new ModelError(said, 'rateLimitExceeded', retry);
-  if (status === 413 || overflow.test(`${label} ${message}`)) {
-    const named = /(?:maximum context length is|max_model_len|maximum model length of) (\d+)/.exec(message)?.[1];
+  // No wait lets through a request that is larger than a whole minute's allowance.
+  if (isThrottled && !/request too large for/i.test(message)) return new ModelError(said, 'rateLimitExceeded', retry);
+  if (isThrottled || status === 413 || tellsOfOverflow(`${label} ${message}`)) {
     return Object.assign(new ModelError(said, 'contextWindowExceeded'), {
-      contextWindow: error?.n_ctx ?? (Number(named) || undefined),
+      contextWindow: error?.n_ctx ?? contextWindowIn(message),
     });
   }
-  // llama.cpp and OpenRouter refuse images with statuses that otherwise mean something else.
-  if (/image input/i.test(message)) return new ModelError(said, 'badRequest');
+  if (isMendable(message)) return new ModelError(said, 'badRequest');
   if (status === 404 || code === 'model_not_found') {
     const format = provider.wire === 'responses' ? ' A server without the Responses API needs wire_api = "chat".' : '';
     return new ModelError(`${said}\nCheck model and base_url in config.toml.${format}`, 'modelNotFound');
   }
-  const passing = status ? status >= 500 || status === 408 : !/invalid|policy|unsupported/.test(label);
+  const passing = status ? status >= 500 || status === 408 || status === 409 : !lasting.test(label);
   return passing ? new ModelError(said, 'internalServerError', retry) : new ModelError(said, 'badRequest');
 }
 
@@ -85,9 +88,14 @@ export function asModelError(provider: Provider, error: unknown): ModelError {
   return error instanceof APIError ? refusal(provider, error) : brokenStream(provider, messageOf(error));
 }
 
-function retryAfterMs(headers: Headers | undefined): number | undefined {
-  const value = headers?.get('retry-after');
-  if (!value) return undefined;
-  const wait = Number.isNaN(Number(value)) ? Date.parse(value) - Date.now() : Number(value) * 1000;
-  return wait >= 0 ? wait : undefined;
+/** Once a stream has begun, only the message can name a wait. */
+function retryAfterMs(headers: Headers | undefined, message: string): number | undefined {
+  const header = headers?.get('retry-after') ?? '';
+  const [, amount, unit] = /(?:try again in|retry (?:after|in)) (\d+(?:\.\d+)?) ?(ms|s)/i.exec(message) ?? [];
+  return [
+    Number(headers?.get('retry-after-ms') || Number.NaN),
+    Number(header || Number.NaN) * 1000,
+    Date.parse(header) - Date.now(),
+    Number(amount) * (unit === 'ms' ? 1 : 1000),
+  ].find((wait) => wait >= 0);
 }

@@ -1,7 +1,7 @@
 // What the model is sent, in the shape of the Responses API's input items, with a few marks of our own.
 // An item from a provider goes back to it whole, with any fields that are not named here.
 
-export type Part = { type: string; text?: string; refusal?: string; image_url?: string };
+export type Part = { type: string; text?: string; refusal?: string; image_url?: string; detail?: string };
 
 export interface Message {
   type: 'message';
@@ -12,13 +12,22 @@ export interface Message {
   kind?: 'input' | 'environment' | 'instructions' | 'skills';
 }
 
+/** Chat Completions servers differ in what they call reasoning. */
+export interface ChatThinking {
+  reasoning_content?: string;
+  reasoning?: string;
+  reasoning_details?: { index?: number; type?: string; text?: string; summary?: string }[];
+  /** Mistral's, which travels as a part of the content. */
+  thinking?: string;
+}
+
 export interface Reasoning {
   type: 'reasoning';
   summary?: { text: string }[] | null;
   content?: { text: string }[] | null;
   encrypted_content?: string | null;
   /** What a Chat Completions provider wants back on the assistant's message. */
-  chatFields?: object;
+  chatFields?: ChatThinking;
 }
 
 export interface WebSearch {
@@ -52,7 +61,8 @@ export type HistoryItem =
 export const charsPerToken = 4;
 
 export const textPart = (text: string): Part => ({ type: 'input_text', text });
-export const imagePart = (url: string): Part => ({ type: 'input_image', image_url: url });
+/** vLLM insists on `detail`. */
+export const imagePart = (url: string): Part => ({ type: 'input_image', image_url: url, detail: 'auto' });
 
 export const userMessage = (text: string, kind?: Message['kind']): Message => ({
   type: 'message',
@@ -94,7 +104,7 @@ export function clip(text: string, length: number): string {
 
 export function isJsonObject(text: string): boolean {
   try {
-    return typeof JSON.parse(text) === 'object';
+    return typeof JSON.parse(text) === 'object' && text.trimStart().startsWith('{');
   } catch {
     return false;
   }

@@ -53,6 +53,8 @@ export interface ModelApi {
     onEvent: (event: ModelEvent) => void,
   ): Promise<ModelResult>;
   list(signal: AbortSignal): Promise<ListedModel[]>;
+  /** The models that Ollama has in memory. */
+  listLoaded?(signal: AbortSignal): Promise<ListedModel[]>;
 }
 
 /** How a request is written, and its stream read. */

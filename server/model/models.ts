@@ -4,7 +4,7 @@ import { untilAborted } from '../until-aborted';
 import type { ListedModel } from './catalog';
 import { knownContextWindow, knowsPatches } from './families';
 import { isOverflow, type ModelApi, ModelError, type ModelEvent, type ModelRequest, type ModelResult } from './model';
-import type { Provider } from './providers';
+import { formatComesLast, type Provider } from './providers';
 import { Refusals } from './refusals';
 
 export interface Credential {
@@ -23,6 +23,8 @@ export interface Listener {
 
 const listLimitMs = 3000;
 const listLifetimeMs = 5 * 60_000;
+/** Below this, the instructions and a few files fill the context. */
+const crampedTokens = 16_000;
 
 /** The SDK is the slowest part of the server to load, so the handshake does not wait for it. */
 export const loadApi = () => import('./api');
@@ -60,17 +62,21 @@ export class Models {
     // An editor's models come and go with its extensions, so the first look may have missed this one.
     if (provider.wire === 'editor' && !this.contextWindow(provider, request.model)) void this.list(provider, () => {});
     const freeformTools = provider.id === 'openai' && provider.wire === 'responses' && knowsPatches(request.model);
+    const cachesOnRequest = provider.id === 'openrouter' && request.model.includes('anthropic/');
+    const outputSchema = formatComesLast(provider) && !request.textOnly ? undefined : request.outputSchema;
     for (let refreshed = false; ; ) {
       const namespace = credential?.source === 'chatgpt' ? 'reins' : undefined;
-      const trimmed = refusals.trim(request);
+      const trimmed = refusals.trim({ ...request, outputSchema });
       try {
         const api = await this.#api(provider, credential);
-        return await api.respond(
+        const result = await api.respond(
           trimmed,
-          { origin, refused: refusals.items, namespace, freeformTools },
+          { origin, refused: refusals.items, quirks: refusals.quirks, namespace, freeformTools, cachesOnRequest },
           signal,
           onEvent,
         );
+        if (provider.id === 'ollama') await this.#measureOllama(api, origin, request.model, warn);
+        return result;
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
         if (isOverflow(error) && error.contextWindow) this.#windows.set(origin, error.contextWindow);
@@ -79,6 +85,7 @@ export class Models {
           refreshed = true;
           continue;
         }
+        if (error.kind === 'badRequest' && refusals.learnQuirk(error.message)) continue;
         const dropped = error.kind === 'badRequest' && refusals.learn(trimmed, error.message);
         if (!dropped) throw error;
         warn(`${request.model} goes on without ${dropped}. ${error.message}`);
@@ -120,6 +127,17 @@ export class Models {
 
   latestHeaders(provider: Provider): Headers | undefined {
     return this.#apis.get(provider.id)?.api.headers;
+  }
+
+  /** Ollama cuts a long request short without an error, and names a model's window only while it is loaded. */
+  async #measureOllama(api: ModelApi, origin: string, model: string, warn: Listener['warn']): Promise<void> {
+    const loaded = await api.listLoaded?.(AbortSignal.timeout(listLimitMs)).catch(() => []);
+    const tokens = loaded?.find(({ id }) => id === model || id === `${model}:latest`)?.contextWindow;
+    if (!tokens || tokens === this.#windows.get(origin)) return;
+    this.#windows.set(origin, tokens);
+    if (tokens >= crampedTokens) return;
+    const cure = "Raise the context length in Ollama's settings, or start it with OLLAMA_CONTEXT_LENGTH=64000.";
+    warn(`Ollama gives ${model} a context of only ${tokens} tokens, and drops what does not fit. ${cure}`);
   }
 
   /** At a model's first use. No request waits for the list that may give its context window. */

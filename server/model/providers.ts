@@ -71,6 +71,10 @@ export function addressedProviders(config: Config): Provider[] {
     .map((id) => findProvider(config, id));
 }
 
+/** Local servers enforce an answer format on every token, and so call no tools. It then gets a request of its own. */
+export const formatComesLast = ({ id, wire }: Provider) =>
+  wire !== 'responses' || (builtIn.has(id) && !builtIn.get(id)?.env_key);
+
 /** The built-in servers that people run themselves. */
 export const localProviders = (config: Config): Provider[] =>
   [...builtIn].filter(([, entry]) => entry.base_url && !entry.env_key).map(([id]) => findProvider(config, id));

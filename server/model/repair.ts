@@ -10,10 +10,14 @@ import {
   textPart,
   toolOutput,
 } from './history';
+import type { Quirk } from './quirks';
 
 export interface Recipient {
   origin: string;
   freeformTools: boolean;
+  /** It caches a prompt only when asked to. */
+  cachesOnRequest: boolean;
+  quirks: ReadonlySet<Quirk>;
   /** Images that it cannot take, and outputs whose sealed parts it cannot. */
   refused: WeakSet<object>;
   /** The namespace in which the provider wants all tools, if it wants one. */
@@ -56,11 +60,12 @@ export function repairHistory(history: readonly HistoryItem[], recipient: Recipi
       answerWaiting();
       input.push({ type: 'message', role: 'user', content: content(item.content) });
     } else if (item.type === 'message') {
-      input.push(own ? item : { type: 'message', role: 'assistant', content: item.content });
+      const phase = sameOrigin ? item.phase : undefined;
+      input.push(own ? item : { type: 'message', role: 'assistant', content: item.content, phase });
     } else if (isToolCall(item)) {
       if (waiting.has(item.call_id)) continue;
-      const call = adaptCall(item, own, recipient);
-      waiting.set(call.call_id, { call });
+      const call = { ...adaptCall(item, own, recipient), ...namesOf(item, sameOrigin, input.length, recipient) };
+      waiting.set(item.call_id, { call });
       input.push(call);
     } else if ('call_id' in item) {
       const entry = waiting.get(item.call_id);
@@ -74,18 +79,25 @@ export function repairHistory(history: readonly HistoryItem[], recipient: Recipi
   return input;
 }
 
-function adaptCall(call: ToolCall, own: boolean, { freeformTools, namespace }: Recipient): ToolCall {
+function adaptCall(call: ToolCall, own: boolean, { freeformTools }: Recipient): ToolCall {
   const { call_id, name } = call;
   if (call.type === 'custom_tool_call' && freeformTools)
-    return own ? call : { type: call.type, call_id, name, namespace, input: call.input };
+    return own ? call : { type: call.type, call_id, name, input: call.input };
   // Some servers parse the arguments of earlier calls, and would refuse the thread for ever over a malformed one.
   const args = argumentsOf(call);
   if (!hasValidArguments(call))
-    return { type: 'function_call', call_id, name, namespace, arguments: JSON.stringify({ malformed: args }) };
-  return own && call.type === 'function_call'
-    ? call
-    : { type: 'function_call', call_id, name, namespace, arguments: args };
+    return { type: 'function_call', call_id, name, arguments: JSON.stringify({ malformed: args }) };
+  return own && call.type === 'function_call' ? call : { type: 'function_call', call_id, name, arguments: args };
 }
+
+/** Providers check these in earlier calls too: a name that a model made up, and an id that another provider gave. */
+const namesOf = ({ call_id, name }: ToolCall, sameOrigin: boolean, position: number, { namespace }: Recipient) => ({
+  // Nine letters and digits, the only form that every provider takes.
+  call_id: sameOrigin ? call_id : `call${position.toString(36).padStart(5, '0')}`,
+  name: name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
+  // The user may have gone from a key to a ChatGPT plan, or back.
+  namespace,
+});
 
 const checked = new WeakMap<ToolCall, boolean>();
 

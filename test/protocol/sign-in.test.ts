@@ -82,6 +82,18 @@ test("requests keep to the plan's restrictions", async () => {
   expect((await server.request('model/list')).data.map(({ displayName }) => displayName)).toEqual(['gpt-5.5', 'Big']);
 });
 
+test('calls made under a key join the namespace once a plan is used', async () => {
+  const { server, model, signIn } = await setUp();
+  await server.request('account/login/start', { type: 'apiKey', apiKey: 'dummy-key' });
+  const threadId = await server.startThread();
+  model.reply(patch('*** Add File: a', '+a'), say('One'), say('Two'));
+  await server.turn(threadId);
+  await signIn();
+  await server.turn(threadId);
+  const calls = model.requests.slice(1).map(({ body }) => body.input.find(({ name }) => name === 'apply_patch'));
+  expect(calls.map(({ namespace }) => namespace)).toEqual([undefined, 'reins']);
+});
+
 test('processes that find the token expiring refresh it once between them', async () => {
   const { world, identity, server, model, signIn, tokens } = await setUp();
   identity.state.tokenSeconds = 30;

@@ -25,9 +25,25 @@ export function flatName(...names: string[]): string {
   return `${name.replace(/[^\w-]/g, '_').slice(0, 55)}_${createHash('sha256').update(name).digest('hex').slice(0, 8)}`;
 }
 
-/** Providers refuse a schema that is not an object with properties. */
-export const objectSchema = ({ $schema: _, ...schema }: Record<string, unknown>) => ({
-  properties: {},
-  ...schema,
-  type: 'object',
-});
+type Schema = Record<string, unknown>;
+
+/** Providers refuse a schema that is not one object with properties. The tool itself still checks what is left out here. */
+export function objectSchema({ $schema: _, anyOf, oneOf, allOf, not: _not, enum: _enum, ...schema }: Schema) {
+  const branches = [anyOf, oneOf, allOf, schema].flat() as (Schema | undefined)[];
+  const properties: Schema = {};
+  for (const branch of branches) {
+    for (const [name, shape] of Object.entries(branch?.properties ?? {})) {
+      const isDifferent = Object.hasOwn(properties, name) && JSON.stringify(properties[name]) !== JSON.stringify(shape);
+      properties[name] = isDifferent && branch !== schema ? { anyOf: [properties[name], shape] } : shape;
+    }
+  }
+  return withItems({ ...schema, properties, type: 'object' }) as Schema;
+}
+
+/** They also refuse an array that does not say what it holds. */
+function withItems(value: unknown): unknown {
+  if (typeof value !== 'object' || !value) return value;
+  if (Array.isArray(value)) return value.map(withItems);
+  const schema = Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withItems(inner)]));
+  return [schema.type].flat().includes('array') ? { items: {}, ...schema } : schema;
+}

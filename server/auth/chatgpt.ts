@@ -1,5 +1,6 @@
 // Sign in with ChatGPT, by OpenAI's route for open-source apps: developers.openai.com/siwc/token-sharing-open-source
 import * as oidc from 'openid-client';
+import { webFetch } from '../model/web-fetch';
 import { listenForRedirect } from './redirect';
 
 const resource = 'https://api.openai.com/v1';
@@ -40,7 +41,11 @@ function discover(issuer: string, clientId: string): Promise<oidc.Configuration>
     ...(/^127(?:\.\d+){3}$/.test(url.hostname) ? [oidc.allowInsecureRequests] : []),
     oidc.enableNonRepudiationChecks,
   ];
-  return oidc.discovery(url, clientId, undefined, oidc.None(), { execute, timeout: 20 });
+  return oidc.discovery(url, clientId, undefined, oidc.None(), {
+    execute,
+    timeout: 20,
+    [oidc.customFetch]: webFetch as oidc.CustomFetch,
+  });
 }
 
 const expiry = (tokens: oidc.TokenEndpointResponse) => Date.now() + (tokens.expires_in ?? 3600) * 1000;

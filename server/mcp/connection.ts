@@ -12,9 +12,11 @@ import type { Secrets } from '../auth/secrets';
 import { resolveUserPath } from '../config/home';
 import { headersOf, type McpServerConfig } from '../config/schema';
 import { version } from '../installation';
+import { webFetch } from '../model/web-fetch';
 import { messageOf } from '../protocol/errors';
 import { coreEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
+import { untilAborted } from '../until-aborted';
 import { savedTokens } from './oauth';
 import { StdioTransport } from './stdio-transport';
 
@@ -29,18 +31,34 @@ export interface ConnectionEvents {
 }
 
 const defaultStartupSeconds = 30;
+const farewellMs = 500;
+
+/** The server keeps a session until it is told that the session has ended. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override async close(): Promise<void> {
+    await untilAborted(this.terminateSession(), AbortSignal.timeout(farewellMs)).catch(() => {});
+    await super.close();
+  }
+}
+
+/** Error -32022, which over HTTP is quoted in the message. */
+const refusesVersion = (error: unknown) =>
+  (error as { code?: unknown }).code === -32022 || /"code": ?-32022/.test(messageOf(error));
 
 export async function connect(
   config: McpServerConfig,
   secrets: Secrets,
   events: ConnectionEvents,
   signal: AbortSignal,
+  // Some servers exit if anything comes before `initialize`, so the newer handshake is for those that refuse the older.
+  mode: 'legacy' | 'auto' = 'legacy',
 ): Promise<Connection> {
   const transport = await transportFor(config, secrets);
   const client = new Client(
     { name: 'reins', title: 'Reins', version },
     {
       capabilities: { elicitation: { form: {}, url: {} } },
+      versionNegotiation: { mode },
       listChanged: { tools: { onChanged: (_, tools) => tools && events.tools(tools) } },
     },
   );
@@ -54,6 +72,7 @@ export async function connect(
     return client;
   } catch (error) {
     await transport.close();
+    if (mode === 'legacy' && refusesVersion(error)) return connect(config, secrets, events, signal, 'auto');
     const cause =
       transport instanceof StdioTransport
         ? transport.lastWords.trim()
@@ -84,7 +103,8 @@ async function transportFor(config: McpServerConfig, secrets: Secrets) {
   if (variable && !token) throw new Error(`${variable} is not set.`);
   const headers = { ...headersOf(config), ...(token && { authorization: `Bearer ${token}` }) };
   const hasOwnToken = Object.keys(headers).some((name) => name.toLowerCase() === 'authorization');
-  return new StreamableHTTPClientTransport(new URL(config.url), {
+  return new HttpTransport(new URL(config.url), {
+    fetch: webFetch,
     requestInit: { headers },
     authProvider: hasOwnToken ? undefined : savedTokens(secrets, config.url),
   });

@@ -1,5 +1,6 @@
 import {
   auth,
+  extractWWWAuthenticateParams,
   type OAuthClientProvider,
   type OAuthDiscoveryState,
   type StoredOAuthClientInformation,
@@ -8,6 +9,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { listenForRedirect, type Redirect } from '../auth/redirect';
 import type { Secrets } from '../auth/secrets';
+import { webFetch } from '../model/web-fetch';
 import { withLock } from '../store/locks';
 
 interface Grant {
@@ -53,6 +55,18 @@ function providerFor(
   };
 }
 
+/** A server's refusal may name where its metadata is, and the scopes that it needs. Both go before what can be guessed. */
+async function challengeOf(serverUrl: string, signal: AbortSignal) {
+  const response = await webFetch(serverUrl, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'ping' }),
+    signal,
+  });
+  await response.body?.cancel();
+  return extractWWWAuthenticateParams(response);
+}
+
 /** Returns the address for the browser, and a promise of the outcome. */
 export async function beginMcpSignIn(
   secrets: Secrets,
@@ -60,19 +74,23 @@ export async function beginMcpSignIn(
   scopes: string[] | undefined,
   signal: AbortSignal,
 ) {
+  const { resourceMetadataUrl, scope } = await challengeOf(serverUrl, signal);
   const redirect = await listenForRedirect('/callback', signal);
   const grant: Grant = {};
   let url = '';
   const provider = providerFor(grant, redirect, (address) => {
     url = address.href;
   });
-  await auth(provider, { serverUrl, scope: scopes?.join(' ') }).catch((error) => {
-    redirect.close();
-    throw error;
-  });
+  await auth(provider, { serverUrl, resourceMetadataUrl, scope: scopes?.join(' ') ?? scope, fetchFn: webFetch }).catch(
+    (error) => {
+      redirect.close();
+      throw error;
+    },
+  );
   const done = redirect.complete(async ({ searchParams }) => {
     await auth(provider, {
       serverUrl,
+      fetchFn: webFetch,
       authorizationCode: searchParams.get('code') ?? '',
       iss: searchParams.get('iss') ?? undefined,
     });
@@ -101,7 +119,7 @@ export function savedTokens(secrets: Secrets, serverUrl: string) {
         if (!grant.tokens?.refresh_token) throw new UnauthorizedError();
         const outcome = await auth(
           providerFor(grant, { uri: 'http://127.0.0.1/callback', state: '' }, () => {}),
-          { serverUrl },
+          { serverUrl, fetchFn: webFetch },
         );
         await secrets.set(secretName(serverUrl), grant.tokens && grant);
         if (outcome !== 'AUTHORIZED') throw new UnauthorizedError();

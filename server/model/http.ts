@@ -1,4 +1,5 @@
 import type { Agent, IncomingMessage } from 'node:http';
+import { withSystemCertificates } from './certificates';
 
 const agents = new Map<string, Agent>();
 
@@ -33,22 +34,24 @@ function send(url: URL, init: RequestInit, timeout: number): Promise<IncomingMes
     agents.get(url.protocol) ?? new http.Agent({ keepAlive: true, ...(secure && { proxyEnv: process.env }) });
   agents.set(url.protocol, agent);
 
-  return new Promise((resolve, reject) => {
-    let response: IncomingMessage | undefined;
-    const headers = Object.fromEntries(init.headers as Headers);
-    const request = http.request(url, { method, headers, agent, timeout }, (incoming) => {
-      response = incoming;
-      resolve(incoming);
+  const attempt = () =>
+    new Promise<IncomingMessage>((resolve, reject) => {
+      let response: IncomingMessage | undefined;
+      const headers = Object.fromEntries(init.headers as Headers);
+      const request = http.request(url, { method, headers, agent, timeout }, (incoming) => {
+        response = incoming;
+        resolve(incoming);
+      });
+      // Node's own `signal` option raises an uncatchable error if it fires as the socket goes back to the pool.
+      signal?.addEventListener('abort', () => request.destroy(), { once: true });
+      request.on('timeout', () => (response ?? request).destroy(new Error(`nothing arrived for ${timeout / 1000} s`)));
+      request.on('error', (error: NodeJS.ErrnoException) => {
+        // The other side may close a kept connection just as it is used again.
+        const stale = !response && !signal?.aborted && request.reusedSocket && error.code === 'ECONNRESET';
+        if (stale) resolve(send(url, init, timeout));
+        else reject(error);
+      });
+      request.end(body);
     });
-    // Node's own `signal` option raises an uncatchable error if it fires as the socket goes back to the pool.
-    signal?.addEventListener('abort', () => request.destroy(), { once: true });
-    request.on('timeout', () => (response ?? request).destroy(new Error(`nothing arrived for ${timeout / 1000} s`)));
-    request.on('error', (error: NodeJS.ErrnoException) => {
-      // The other side may close a kept connection just as it is used again.
-      const stale = !response && !signal?.aborted && request.reusedSocket && error.code === 'ECONNRESET';
-      if (stale) resolve(send(url, init, timeout));
-      else reject(error);
-    });
-    request.end(body);
-  });
+  return withSystemCertificates(attempt);
 }

@@ -197,6 +197,23 @@ test('tools past the limit, and one whose schema is refused, are left out with a
   expect(warnings(server)).toEqual(['first 128', ...dropped].map((words) => expect.stringContaining(words)));
 });
 
+test("a tool's schema becomes one object, and its arrays say what they hold", async () => {
+  const { server, model } = await setUp();
+  const branch = (kind: string, more = {}) => ({ properties: { kind: { const: kind }, ...more }, required: ['kind'] });
+  const inputSchema = { oneOf: [branch('a'), branch('b', { list: { type: 'array' } })] };
+  const { thread } = await server.request('thread/start', {
+    dynamicTools: [{ name: 't', description: '', inputSchema }],
+  });
+  model.reply(say('Done'));
+  await server.turn(thread.id);
+  expect(model.requests[0].body.tools.at(-1).parameters).toEqual({
+    type: 'object',
+    properties: { kind: { anyOf: [{ const: 'a' }, { const: 'b' }] }, list: { type: 'array', items: {} } },
+  });
+  // Azure's limit.
+  for (const { description } of model.requests[0].body.tools) expect(description.length).toBeLessThanOrEqual(1024);
+});
+
 test("Gemini's, Mistral's and Anthropic's lists are read", async () => {
   const { server, model, threadId } = await setUp();
   model.catalog = answer(200, {

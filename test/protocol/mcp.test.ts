@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { startIdentityProvider } from '../support/identity-provider';
@@ -26,19 +28,24 @@ async function untilConnected(server: Server) {
 async function serveOverHttp(admit: (token: string) => unknown, issuer?: string, forgottenStatus = 404) {
   const sessions = new Map();
   const server = createServer(async (request, response) => {
-    if (request.url.startsWith('/.well-known/oauth-protected-resource')) {
+    if (request.url === '/metadata') {
       return void response.end(
-        JSON.stringify({ resource: url, authorization_servers: [issuer], scopes_supported: ['openid', 'tools'] }),
+        JSON.stringify({ resource: url, authorization_servers: [issuer], scopes_supported: ['everything'] }),
       );
     }
     if (!(await admit(request.headers.authorization?.replace('Bearer ', '') ?? 'none')))
-      return void response.writeHead(401, { 'www-authenticate': 'Bearer' }).end();
+      return void response
+        .writeHead(401, {
+          'www-authenticate': `Bearer resource_metadata="${new URL('/metadata', url)}", scope="openid tools"`,
+        })
+        .end();
     const id = request.headers['mcp-session-id'];
     if (id && !sessions.has(id)) return void response.writeHead(forgottenStatus).end('No valid session ID');
     const transport =
       sessions.get(id) ??
       new StreamableHTTPServerTransport({
         sessionIdGenerator: randomUUID,
+        onsessionclosed: (key) => sessions.delete(key),
         onsessioninitialized: (key) => sessions.set(key, transport),
       });
     if (!id) await createEverything().server.connect(transport);
@@ -176,8 +183,45 @@ test.each([404, 400])(
     sessions.clear();
     await play(mcp('echo', { message: '2' }));
     expect(model.outputs()).toEqual(['Echo: 1', 'Echo: 2']);
+    await server.request('config/mcpServer/reload');
+    await expect.poll(() => sessions.size).toBe(0);
   },
 );
+
+test('servers that speak only the 2026 protocol are used, over stdio and over HTTP', async () => {
+  const greet = () => ({ content: [{ type: 'text', text: 'Hi' }] });
+  const script = `const { McpServer } = require('@modelcontextprotocol/server');
+    require('@modelcontextprotocol/server/stdio').serveStdio(() => {
+      const server = new McpServer({ name: 'new', version: '1' });
+      server.registerTool('greet', {}, ${greet});
+      return server;
+    }, { legacy: 'reject' });`;
+  const handler = createMcpHandler(
+    () => {
+      const server = new McpServer({ name: 'new', version: '1' });
+      server.registerTool('greet', {}, greet);
+      return server;
+    },
+    { legacy: 'reject' },
+  );
+  const http = createServer(async (request, response) => {
+    const { method, headers } = request;
+    const reply = await handler.fetch(new Request(url, { method, headers, body: await buffer(request) }));
+    response.writeHead(reply.status, Object.fromEntries(reply.headers));
+    for await (const chunk of reply.body ?? []) response.write(chunk);
+    response.end();
+  });
+  await once(http.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => http.close().closeAllConnections());
+  const url = `http://127.0.0.1:${http.address().port}/mcp`;
+  const { server, model, play } = await setUp({
+    mode: 'fullAccess',
+    config: `[mcp_servers.near]\ncommand = "${process.execPath}"\nargs = ${JSON.stringify(['-e', script])}\ncwd = "${resolve()}"\n[mcp_servers.far]\nurl = "${url}"`,
+  });
+  await untilConnected(server);
+  await play([mcp('greet', {}, 'near'), mcp('greet', {}, 'far')]);
+  expect(model.outputs()).toEqual(['Hi', 'Hi']);
+});
 
 test('over HTTP with OAuth: registration, sign-in and refresh', async () => {
   const identity = await startIdentityProvider();
@@ -192,6 +236,7 @@ test('over HTTP with OAuth: registration, sign-in and refresh', async () => {
   ]);
 
   const { authorizationUrl } = await server.request('mcpServer/oauth/login', { name: 'everything' });
+  expect(new URL(authorizationUrl).searchParams.get('scope')).toMatch(/^openid tools/);
   expect(await identity.visit(authorizationUrl)).toContain('signed in');
   expect((await server.until(({ method }) => method === 'mcpServer/oauthLogin/completed')).params.success).toBe(true);
   expect(await untilConnected(server)).toMatchObject([{ runtimeStatus: 'connected', authStatus: 'oAuth' }]);

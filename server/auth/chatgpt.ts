@@ -36,16 +36,29 @@ export interface Session {
 
 function discover(issuer: string, clientId: string): Promise<oidc.Configuration> {
   const url = new URL(issuer);
-  // The second step verifies the ID token's signature, which the library otherwise leaves to TLS.
-  const execute = [
-    ...(/^127(?:\.\d+){3}$/.test(url.hostname) ? [oidc.allowInsecureRequests] : []),
-    oidc.enableNonRepudiationChecks,
-  ];
+  const execute = /^127(?:\.\d+){3}$/.test(url.hostname) ? [oidc.allowInsecureRequests] : [];
   return oidc.discovery(url, clientId, undefined, oidc.None(), {
     execute,
     timeout: 20,
     [oidc.customFetch]: webFetch as oidc.CustomFetch,
   });
+}
+
+/** OpenAI answers in OAuth's shape or in its API's, and the library reads only the first. */
+async function errorCodeOf(error: unknown): Promise<string | undefined> {
+  if (error instanceof oidc.ResponseBodyError) return error.error;
+  const response = error instanceof oidc.WWWAuthenticateChallengeError ? error.response : (error as Error).cause;
+  if (!(response instanceof Response)) return undefined;
+  const body = (await response.json().catch(() => null)) as { error?: { code?: string } | string } | null;
+  return typeof body?.error === 'string' ? body.error : body?.error?.code;
+}
+
+async function explainExchange(error: unknown): Promise<never> {
+  const code = await errorCodeOf(error);
+  if (!code) throw error;
+  throw new Error(
+    `OpenAI refused the sign-in (${code}). Check that the plan can be used in other apps, or use an API key.`,
+  );
 }
 
 const expiry = (tokens: oidc.TokenEndpointResponse) => Date.now() + (tokens.expires_in ?? 3600) * 1000;
@@ -83,7 +96,10 @@ export async function beginSignIn(issuer: string, registration: Registration, ke
     keeper.register({ ...registration, clientId });
 
     const checks = { pkceCodeVerifier: verifier, expectedState: redirect.state, expectedNonce: nonce };
-    const tokens = await oidc.authorizationCodeGrant(await discover(issuer, clientId), callback, checks, { resource });
+    const issued = await discover(issuer, clientId);
+    // Verifies the ID token's signature. Not at a refresh, where a failure to fetch the keys would lose the new token.
+    oidc.enableNonRepudiationChecks(issued);
+    const tokens = await oidc.authorizationCodeGrant(issued, callback, checks, { resource }).catch(explainExchange);
     const { sub: subject, email } = tokens.claims() as oidc.IDToken;
     if (registration.subject && subject !== registration.subject) {
       keeper.register({ hostId: registration.hostId });
@@ -120,7 +136,7 @@ export async function refreshSession(session: Session): Promise<Session | undefi
       expiresMs: expiry(tokens),
     };
   } catch (error) {
-    if (error instanceof oidc.ResponseBodyError && endedSession.includes(error.error)) return undefined;
+    if (endedSession.includes((await errorCodeOf(error)) ?? '')) return undefined;
     throw error;
   }
 }

@@ -130,6 +130,20 @@ test('a 401 gets one refresh, an outage costs no sign-in, and a revoked session 
   expect((await server.request('account/read')).account).toBeNull();
 });
 
+test("a refresh needs no keys, and the token endpoint's errors are read in both shapes", async () => {
+  const { identity, server, model, signIn } = await setUp();
+  identity.state.refusal = refuse(400, 'invalid_grant');
+  expect((await signIn()).error).toContain('refused the sign-in (invalid_grant)');
+  Object.assign(identity.state, { refusal: undefined, tokenSeconds: 30 });
+  await signIn();
+  identity.state.wrongKeys = true;
+  const threadId = await server.startThread();
+  model.reply(say('Done'));
+  expect((await server.turn(threadId)).status).toBe('completed');
+  identity.state.refusal = refuse(401, { message: 'Already used', code: 'refresh_token_reused' });
+  expect((await server.turn(threadId)).error.message).toContain('Sign in again');
+});
+
 test('Stop does not wait for a refresh that hangs', async () => {
   const { identity, server, signIn } = await setUp();
   identity.state.tokenSeconds = 30;

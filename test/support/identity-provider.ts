@@ -23,6 +23,8 @@ export async function startIdentityProvider(host = '127.0.0.1') {
     refreshes: 0,
     revocations: 0,
     wrongKeys: false,
+    /** What the token endpoint answers in place of tokens. */
+    refusal: undefined as { status: number; headers: object; body: string } | undefined,
   };
   const newKey = () => ({
     ...generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' }),
@@ -87,6 +89,8 @@ export async function startIdentityProvider(host = '127.0.0.1') {
       return void response.on('close', () => state.ignored--);
     }
     if (state.down) return void response.writeHead(503).end();
+    if (request.url === '/token' && state.refusal)
+      return void response.writeHead(state.refusal.status, state.refusal.headers).end(state.refusal.body);
     if (request.url.startsWith('/interaction/')) return void consent(request, response);
     if (request.url === '/jwks' && state.wrongKeys) {
       const { kty, n, e, kid } = newKey();

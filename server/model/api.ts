@@ -56,6 +56,7 @@ export class Api implements ModelApi {
       apiKey: key ?? 'none',
       adminAPIKey: null,
       ...(provider.id !== 'openai' && { organization: null, project: null }),
+      // `leanFetch` unpacks nothing, and a request that names no encoding allows any.
       defaultHeaders: { 'accept-encoding': 'identity', ...(!key && { authorization: null }), ...provider.headers },
       defaultQuery: provider.query,
       maxRetries: 0,

@@ -1,5 +1,6 @@
 import {
   argumentsOf,
+  assistantMessage,
   type HistoryItem,
   isJsonObject,
   isToolCall,
@@ -7,6 +8,7 @@ import {
   type Part,
   type ToolCall,
   type ToolOutput,
+  textOf,
   textPart,
   toolOutput,
 } from './history';
@@ -60,8 +62,9 @@ export function repairHistory(history: readonly HistoryItem[], recipient: Recipi
       answerWaiting();
       input.push({ type: 'message', role: 'user', content: content(item.content) });
     } else if (item.type === 'message') {
+      // As plain text: Ollama, for one, knows no part for a refusal.
       const phase = sameOrigin ? item.phase : undefined;
-      input.push(own ? item : { type: 'message', role: 'assistant', content: item.content, phase });
+      input.push(own ? item : { ...assistantMessage(textOf(item.content)), phase });
     } else if (isToolCall(item)) {
       if (waiting.has(item.call_id)) continue;
       const call = { ...adaptCall(item, own, recipient), ...namesOf(item, sameOrigin, input.length, recipient) };

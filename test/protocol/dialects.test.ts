@@ -131,6 +131,23 @@ test("earlier calls are sent in a form that any provider takes, and an image wit
   ]);
 });
 
+test("another model gets a refusal as text, and the same one keeps a message's phase without its reasoning", async () => {
+  const { server, model, threadId } = await setUp();
+  const content = [{ type: 'refusal', refusal: 'No' }];
+  const bare = async () => ({ type: 'reasoning', id: 'rs_bare', summary: [] });
+  model.reply(
+    [bare, async () => ({ type: 'message', role: 'assistant', content, phase: 'final_answer' })],
+    say('2'),
+    say('3'),
+  );
+  for (const name of ['scripted', 'scripted', 'another']) await server.turn(threadId, 'Go', { model: name });
+  const plain = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'No' }] };
+  expect(model.requests.slice(1).map(({ body }) => body.input.find(({ role }) => role === 'assistant'))).toEqual([
+    { ...plain, phase: 'final_answer' },
+    plain,
+  ]);
+});
+
 test('an overflow is known in the words of each provider, with the size where they name it', async () => {
   const { server, model } = await setUp();
   for (const [status, message, size] of [
@@ -210,7 +227,7 @@ test("a tool's schema becomes one object, and its arrays say what they hold", as
     type: 'object',
     properties: { kind: { anyOf: [{ const: 'a' }, { const: 'b' }] }, list: { type: 'array', items: {} } },
   });
-  // Azure's limit.
+  // Some deployments take no more.
   for (const { description } of model.requests[0].body.tools) expect(description.length).toBeLessThanOrEqual(1024);
 });
 

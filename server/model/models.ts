@@ -67,11 +67,12 @@ export class Models {
     for (let refreshed = false; ; ) {
       const namespace = credential?.source === 'chatgpt' ? 'reins' : undefined;
       const trimmed = refusals.trim({ ...request, outputSchema });
+      const quirks = new Set(refusals.quirks);
       try {
         const api = await this.#api(provider, credential);
         const result = await api.respond(
           trimmed,
-          { origin, refused: refusals.items, quirks: refusals.quirks, namespace, freeformTools, cachesOnRequest },
+          { origin, refused: refusals.items, quirks, namespace, freeformTools, cachesOnRequest },
           signal,
           onEvent,
         );
@@ -85,7 +86,7 @@ export class Models {
           refreshed = true;
           continue;
         }
-        if (error.kind === 'badRequest' && refusals.learnQuirk(error.message)) continue;
+        if (error.kind === 'badRequest' && refusals.learnQuirk(quirks, error.message)) continue;
         const dropped = error.kind === 'badRequest' && refusals.learn(trimmed, error.message);
         if (!dropped) throw error;
         warn(`${request.model} goes on without ${dropped}. ${error.message}`);

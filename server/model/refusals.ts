@@ -1,5 +1,5 @@
 import { partsOf } from './history';
-import type { ModelRequest, ToolSpec } from './model';
+import type { ModelRequest } from './model';
 import { type Quirk, quirks } from './quirks';
 
 /** The options that a request can do without, and how providers name each as they refuse it. */
@@ -41,16 +41,16 @@ export class Refusals {
     return { ...request, tools, ...Object.fromEntries(refused.map(({ key }) => [key, undefined])) };
   }
 
-  /** Whether the message names a rule that the next attempt is the first to follow. */
-  learnQuirk(message: string): boolean {
-    const quirk = (Object.keys(quirks) as Quirk[]).find((each) => !this.quirks.has(each) && quirks[each].test(message));
+  /** Whether the message names a rule that the refused attempt did not follow. Another thread may have met it meanwhile. */
+  learnQuirk(followed: ReadonlySet<Quirk>, message: string): boolean {
+    const quirk = (Object.keys(quirks) as Quirk[]).find((each) => !followed.has(each) && quirks[each].test(message));
     if (quirk) this.quirks.add(quirk);
     return quirk !== undefined;
   }
 
   /** Takes note of the provider's message. Returns what the next attempt goes without, if there is anything to drop. */
   learn(request: ModelRequest, message: string): string | undefined {
-    const tools = this.#dropTools(request.tools, message);
+    const tools = this.#dropTools(request, message);
     if (tools) return tools;
     const option = options.find(({ key, named }) => request[key] && named.test(message));
     if (option) {
@@ -65,9 +65,9 @@ export class Refusals {
     return sealedParts.test(message) && this.#drop(sealed) ? 'its earlier reasoning' : undefined;
   }
 
-  #dropTools(tools: readonly ToolSpec[], message: string): string | undefined {
+  #dropTools({ tools, webSearch }: ModelRequest, message: string): string | undefined {
     const most = Number(tooManyTools.exec(message)?.slice(1).find(Boolean));
-    if (most < this.#mostTools) {
+    if (most > 0 && tools.length + (webSearch ? 1 : 0) > most) {
       this.#mostTools = most;
       return `the tools past the first ${most}. Choose among an MCP server's with enabled_tools`;
     }

@@ -56,6 +56,19 @@ test("a template's rule is followed though it comes as a 500, and tried only onc
   expect(model.requests).toHaveLength(2);
 });
 
+test('two threads that meet a rule at once both go on', async () => {
+  const { server, model, threadId } = await setUp(chat);
+  const bothAsked = Promise.withResolvers();
+  const refusal = async (stream) => {
+    if (model.requests.length === 2) bothAsked.resolve(undefined);
+    await bothAsked.promise;
+    stream.emit('error', { code: 'invalid_request', message: 'stream_options is not permitted' });
+  };
+  model.reply(refusal, refusal, done, done);
+  const turns = await Promise.all([threadId, await server.startThread()].map((id) => server.turn(id)));
+  expect(turns.map(({ status }) => status)).toEqual(['completed', 'completed']);
+});
+
 test('DeepSeek: reasoning on every message, a busy server, and no answer formats', async () => {
   const { server, model, threadId } = await setUp(chat);
   model.reply(

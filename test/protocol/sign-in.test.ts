@@ -82,6 +82,18 @@ test("requests keep to the plan's restrictions", async () => {
   expect((await server.request('model/list')).data.map(({ displayName }) => displayName)).toEqual(['gpt-5.5', 'Big']);
 });
 
+test('calls made under a key join the namespace once a plan is used', async () => {
+  const { server, model, signIn } = await setUp();
+  await server.request('account/login/start', { type: 'apiKey', apiKey: 'dummy-key' });
+  const threadId = await server.startThread();
+  model.reply(patch('*** Add File: a', '+a'), say('One'), say('Two'));
+  await server.turn(threadId);
+  await signIn();
+  await server.turn(threadId);
+  const calls = model.requests.slice(1).map(({ body }) => body.input.find(({ name }) => name === 'apply_patch'));
+  expect(calls.map(({ namespace }) => namespace)).toEqual([undefined, 'reins']);
+});
+
 test('processes that find the token expiring refresh it once between them', async () => {
   const { world, identity, server, model, signIn, tokens } = await setUp();
   identity.state.tokenSeconds = 30;
@@ -116,6 +128,20 @@ test('a 401 gets one refresh, an outage costs no sign-in, and a revoked session 
   world.write('../reins home/secrets.json', spent);
   expect((await server.turn(threadId)).error.message).toContain('Sign in again');
   expect((await server.request('account/read')).account).toBeNull();
+});
+
+test("a refresh needs no keys, and the token endpoint's errors are read in both shapes", async () => {
+  const { identity, server, model, signIn } = await setUp();
+  identity.state.refusal = refuse(400, 'invalid_grant');
+  expect((await signIn()).error).toContain('refused the sign-in (invalid_grant)');
+  Object.assign(identity.state, { refusal: undefined, tokenSeconds: 30 });
+  await signIn();
+  identity.state.wrongKeys = true;
+  const threadId = await server.startThread();
+  model.reply(say('Done'));
+  expect((await server.turn(threadId)).status).toBe('completed');
+  identity.state.refusal = refuse(401, { message: 'Already used', code: 'refresh_token_reused' });
+  expect((await server.turn(threadId)).error.message).toContain('Sign in again');
 });
 
 test('Stop does not wait for a refresh that hangs', async () => {

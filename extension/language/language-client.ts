@@ -1,9 +1,9 @@
 // A bundle of its own, which is read only when the language server is first needed.
-import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { LanguageClient, RevealOutputChannelOn } from 'vscode-languageclient/node';
 import { type LanguageOptions, sidebarMessages, type Task } from '../../server/client/language';
 import type { Method } from '../../server/protocol/methods';
+import { bundledOptions } from '../servers/processes';
 
 export interface LanguageHost {
   script: string;
@@ -13,11 +13,10 @@ export interface LanguageHost {
 }
 
 export async function startLanguageClient({ script, log, request, compose }: LanguageHost): Promise<LanguageClient> {
-  const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
   const client = new LanguageClient(
     'reins.language',
     'Reins',
-    { command: process.execPath, args: [script, 'lsp'], options: { cwd: homedir(), env } },
+    { command: process.execPath, args: [script, 'lsp'], options: bundledOptions() },
     {
       documentSelector: [{ scheme: 'file' }],
       outputChannel: log,

@@ -23,6 +23,7 @@ export const NewTask = z.object({
 });
 export type NewTask = z.output<typeof NewTask>;
 
+export const TaskTitle = z.object({ title: text.check(z.trim(), z.minLength(1), z.maxLength(200)) });
 export const TaskAnswer = z.object({ key: text, answer: json });
 export const NewBranch = z.object({ name: line, message: maybeText });
 export const Call = z.object({ method: text, params: z.nullish(z.record(text, json)) });
@@ -50,10 +51,21 @@ export interface TaskDetail extends TaskSummary {
   cwd: string;
   commit: string | null;
   setup: string | null;
+  /** Those that its thread starts with. */
+  permissions: Pick<NewTask, 'approvalPolicy' | 'sandbox'>;
   /** The end of what the checkout and the set-up command printed. */
   log: string;
-  /** Saved, and not in the thread yet. One with an `error` waits to be sent again or deleted. */
-  pending: { id: string; message: TaskMessage; error: string | null }[];
+  pending: PendingMessage[];
+}
+
+/** Saved, and not in the thread yet. */
+export interface PendingMessage {
+  id: string;
+  message: TaskMessage;
+  /** With one, it waits to be sent again or deleted. */
+  error: string | null;
+  /** It waits for a turn to end well. */
+  isQueued: boolean;
 }
 
 export interface TaskPrompt {
@@ -70,10 +82,11 @@ export type TaskEvent =
       opened: Result<'thread/start'> | null;
       turns: readonly Turn[];
       prompts: TaskPrompt[];
-      /** The latest count of tokens, and the latest plan. */
+      /** The latest count of tokens, the latest plan, and the warnings of the latest turn. */
       lasting: Notification[];
     }
   | { type: 'task'; changes: Partial<TaskDetail> }
+  | { type: 'settings'; opened: Result<'thread/start'> }
   | { type: 'notification'; notification: Notification }
   | { type: 'prompts'; prompts: TaskPrompt[] }
   | { type: 'deleted' };
@@ -89,7 +102,6 @@ export const taskMethods = [
   'turn/interrupt',
   'review/start',
   'thread/compact/start',
-  'thread/name/set',
   'fuzzyFileSearch',
   'skills/list',
   'reins/command/stop',

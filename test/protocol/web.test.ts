@@ -224,6 +224,27 @@ test('tasks past the limit queue, idle ones make room or time out, and a stopped
   expect(world.model.texts()).toContain('First');
 });
 
+test('queued messages go one a turn with nobody watching, and a stopped task is renamed and listed without a server', async () => {
+  const world = await makeWorld();
+  const web = await startWeb(world, '--idle-seconds', '1');
+  const release = Promise.withResolvers<void>();
+  world.model.reply([wait(release.promise), patch('*** Add File: a.txt', '+a')], say('One'), say('Two'), wait());
+  const task = await web.begin('First');
+  for (const text of ['Second', 'Third', 'Fourth'])
+    await web.call('POST', `/tasks/${task.id}/messages?queued`, { input: [{ type: 'text', text }] });
+  release.resolve();
+  await expect.poll(() => world.model.requests).toHaveLength(4);
+  await web.call('POST', `/tasks/${task.id}/stop`);
+  await task.until('stopped');
+  expect(task.turns.map(said)).toEqual([['First', 'One'], ['Second', 'Two'], ['Third']]);
+  expect(task.task.pending).toMatchObject([{ isQueued: true, error: null }]);
+
+  await web.call('PATCH', `/tasks/${task.id}`, { title: ' Mine ' });
+  await expect(web.call('PATCH', `/tasks/${task.id}`, { title: ' ' })).rejects.toThrow('must not be empty');
+  expect((await web.rpc(task.id, 'reins/changes/list', { turnId: task.turns[0].id })).fileCount).toBe(1);
+  expect(await web.call('GET', `/tasks/${task.id}`)).toMatchObject({ title: 'Mine', status: 'stopped' });
+});
+
 test("nothing acknowledged is lost when a task's server or the backend is killed in the middle of a turn", async () => {
   const world = await makeWorld();
   let web = await startWeb(world, '--max-running', '1');

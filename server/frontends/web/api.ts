@@ -6,7 +6,7 @@ import type * as z from 'zod/mini';
 import type { Connection } from '../../client/connection';
 import { invalidRequest } from '../../protocol/errors';
 import { limits } from '../../protocol/limits';
-import { clientRequests } from '../../protocol/methods';
+import { clientRequests, type Notification } from '../../protocol/methods';
 import { validate } from '../../protocol/validate';
 import {
   type BackendInfo,
@@ -15,6 +15,7 @@ import {
   NewBranch,
   NewTask,
   TaskAnswer,
+  TaskTitle,
   taskMethods,
 } from '../../protocol/web';
 import { Refusal } from './refusal';
@@ -42,6 +43,12 @@ export function api(tasks: Tasks, backend: Connection, info: BackendInfo) {
   const app = new Hono<{ Bindings: HttpBindings }>();
   const taskOf = ({ req }: Context) => tasks.get(req.param('id') ?? '');
   let streams = 0;
+  let lastSignIn: Notification<'account/login/completed'> | null = null;
+  backend.listen({
+    notification(notification) {
+      if (notification.method === 'account/login/completed') lastSignIn = notification;
+    },
+  });
 
   app.use(
     bodyLimit({
@@ -52,6 +59,7 @@ export function api(tasks: Tasks, backend: Connection, info: BackendInfo) {
     }),
   );
   app.get('/info', (context) => context.json(info));
+  app.get('/sign-in', () => Response.json(lastSignIn));
   app.post('/rpc', async (context) => {
     const { method, params } = await callOf(context, backendMethods);
     return Response.json(await backend.request(method, params as never));
@@ -60,6 +68,10 @@ export function api(tasks: Tasks, backend: Connection, info: BackendInfo) {
   app.get('/tasks', (context) => context.json({ tasks: tasks.list() }));
   app.post('/tasks', async (context) => Response.json(tasks.create(await bodyOf(context, NewTask)).state.detail));
   app.get('/tasks/:id', (context) => Response.json(taskOf(context).state.detail));
+  app.patch('/tasks/:id', async (context) => {
+    taskOf(context).state.save(await bodyOf(context, TaskTitle));
+    return context.json({});
+  });
   app.delete('/tasks/:id', (context) => tasks.delete(context.req.param('id')).then(() => context.json({})));
 
   app.get('/tasks/:id/events', (context) => {
@@ -84,7 +96,7 @@ export function api(tasks: Tasks, backend: Connection, info: BackendInfo) {
     const length = message.input.reduce((sum, part) => sum + (part.type === 'text' ? part.text.length : 0), 0);
     if (length > limits.inputChars)
       throw new Refusal(413, `The message has ${length} characters, and the limit is ${limits.inputChars}.`);
-    taskOf(context).send(message, clientUserMessageId || undefined);
+    taskOf(context).send(message, clientUserMessageId || undefined, context.req.query('queued') !== undefined);
     return context.json({}, 202);
   });
   app.delete('/tasks/:id/messages/:messageId', (context) => {

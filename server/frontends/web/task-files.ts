@@ -2,12 +2,11 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Notification, Result } from '../../protocol/methods';
 import type { Turn } from '../../protocol/threads';
-import type { NewTask, TaskDetail } from '../../protocol/web';
+import type { TaskDetail } from '../../protocol/web';
 import { replaceFile } from '../../store/files';
 
 export interface TaskRecord extends Omit<TaskDetail, 'status' | 'cwd'> {
   format: 1;
-  permissions: Pick<NewTask, 'approvalPolicy' | 'sandbox'>;
   isPrepared: boolean;
   /** Its server may know of more than the saved turns. After a crash it is brought back, to tell. */
   isAhead: boolean;
@@ -17,6 +16,8 @@ export interface TaskRecord extends Omit<TaskDetail, 'status' | 'cwd'> {
   opened: Result<'thread/start'> | null;
   lasting: Notification[];
   changes: Result<'reins/changes/list'> | null;
+  /** By the id of the turn. */
+  turnChanges: Record<string, Result<'reins/changes/list'>>;
 }
 
 /** What the backend keeps of one task. The thread itself is in the task's own store, of which the turns here are a copy. */

@@ -11,6 +11,8 @@ import type { Holder, Slots } from './slots';
 import type { TaskState } from './task-state';
 
 const leaveLimitMs = 10_000;
+/** Whoever scrolls back to the changes of an earlier turn brings the server back. */
+const listedTurns = 10;
 
 interface Run {
   thread: Promise<FollowedThread>;
@@ -30,6 +32,7 @@ export class TaskServer implements Holder {
     private readonly state: TaskState,
     private readonly runner: Runner,
     private readonly slots: Slots,
+    private readonly onTurnEndedWell: () => void,
   ) {
     this.place = { id: state.record.id, hasCheckout: state.record.repository !== null };
   }
@@ -164,7 +167,9 @@ export class TaskServer implements Holder {
     thread.listen({
       notification: (notification) => {
         state.receive(notification, thread.opened);
-        if (notification.method === 'turn/completed') this.#touch();
+        if (notification.method !== 'turn/completed') return;
+        if (notification.params.turn.status === 'completed') this.onTurnEndedWell();
+        this.#touch();
       },
       replaced: () => state.adopt(thread.opened, thread.turns),
     });
@@ -176,8 +181,11 @@ export class TaskServer implements Holder {
     const running = runningTurn(thread.turns);
     const leave = async () => {
       if (running) await thread.outcome(running.id, AbortSignal.abort());
-      const changes = await thread.connection.request('reins/changes/list', { threadId: thread.id });
-      this.state.note({ changes, isAhead: false });
+      const list = (turnId?: string) =>
+        thread.connection.request('reins/changes/list', { threadId: thread.id, turnId });
+      const changes = await list();
+      const ofTurns = changes.turnIds.slice(-listedTurns).map(async (id) => [id, await list(id)] as const);
+      this.state.note({ changes, turnChanges: Object.fromEntries(await Promise.all(ofTurns)), isAhead: false });
     };
     await untilAborted(leave(), AbortSignal.timeout(leaveLimitMs));
   }

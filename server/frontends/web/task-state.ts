@@ -1,15 +1,18 @@
 import { reduceTimeline, runningTurn } from '../../client/timeline';
 import type { Notification, Result } from '../../protocol/methods';
 import type { Turn } from '../../protocol/threads';
-import type { TaskDetail, TaskEvent, TaskPrompt, TaskStatus, TaskSummary } from '../../protocol/web';
+import type { PendingMessage, TaskDetail, TaskEvent, TaskPrompt, TaskStatus, TaskSummary } from '../../protocol/web';
 import { Feed } from './feed';
 import type { TaskFiles, TaskRecord } from './task-files';
 
 export type Phase = 'stopped' | 'queued' | 'preparing' | 'starting' | 'up';
 
-const lasting: Notification['method'][] = ['thread/tokenUsage/updated', 'turn/plan/updated'];
+const lasting: Notification['method'][] = ['thread/tokenUsage/updated', 'turn/plan/updated', 'warning'];
 const logChars = 16_000;
 
+export const isDue = ({ error, isQueued }: PendingMessage) => !error && !isQueued;
+
+const kindOf = ({ method, params }: Notification) => (method === 'warning' ? params.message : method);
 const withoutTurns = (opened: Result<'thread/start'>) => ({ ...opened, thread: { ...opened.thread, turns: [] } });
 
 /** What is known of a task. Each change is saved, and then told to those who watch. */
@@ -36,7 +39,7 @@ export class TaskState {
     if (this.#phase === 'stopped' && this.record.error) return 'failed';
     if (this.#phase !== 'up') return this.#phase;
     if (this.#prompts.size > 0) return 'waiting';
-    return runningTurn(this.turns) || this.record.pending.some(({ error }) => !error) ? 'working' : 'idle';
+    return runningTurn(this.turns) || this.record.pending.some(isDue) ? 'working' : 'idle';
   }
 
   get summary(): TaskSummary {
@@ -45,8 +48,8 @@ export class TaskState {
   }
 
   get detail(): TaskDetail {
-    const { commit, setup, log, pending } = this.record;
-    return { ...this.summary, cwd: this.cwd, commit, setup, log, pending };
+    const { commit, setup, permissions, log, pending } = this.record;
+    return { ...this.summary, cwd: this.cwd, commit, setup, permissions, log, pending };
   }
 
   /** Changes nothing if it cannot be saved. */
@@ -85,16 +88,21 @@ export class TaskState {
     const { method, params } = notification;
     this.#turns = reduceTimeline(this.turns, notification);
     if (lasting.includes(method)) {
-      const others = this.record.lasting.filter((other) => other.method !== method);
+      const others = this.record.lasting.filter((other) => kindOf(other) !== kindOf(notification));
       this.record = { ...this.record, lasting: [...others, notification] };
     }
     const last = this.#turns.at(-1);
     if (method === 'turn/completed' && last) this.#tryTo(() => this.files.addTurn(last));
     this.feed.publish({ type: 'notification', notification });
-    if (method === 'turn/started') this.#hold({ lastTurn: 'inProgress', updatedMs: Date.now() });
+    if (method === 'turn/started') {
+      const stillTrue = this.record.lasting.filter((other) => other.method !== 'warning');
+      this.#hold({ lastTurn: 'inProgress', updatedMs: Date.now(), lasting: stillTrue });
+    }
     if (method === 'turn/completed') this.#hold({ lastTurn: params.turn.status, updatedMs: Date.now() });
-    if (method === 'thread/name/updated') this.note({ title: params.threadName });
-    if (method === 'thread/settings/updated') this.note({ opened: withoutTurns(opened) });
+    if (method === 'thread/settings/updated') {
+      this.note({ opened: withoutTurns(opened) });
+      this.feed.publish({ type: 'settings', opened: withoutTurns(opened) });
+    }
   }
 
   /** The server has gone, and with it the turn. */

@@ -2,17 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { wordsOf } from '../../client/attachments';
 import { shorten } from '../../client/display';
 import { pathFrom } from '../../client/item-words';
+import { runningTurn } from '../../client/timeline';
 import { ConnectionClosed, invalidRequest, messageOf } from '../../protocol/errors';
 import { limits } from '../../protocol/limits';
 import { type Result, serverRequests } from '../../protocol/methods';
 import { validate } from '../../protocol/validate';
-import type { TaskMessage, taskMethods } from '../../protocol/web';
+import { NewTask, type PendingMessage, type TaskMessage, type taskMethods } from '../../protocol/web';
 import { Refusal } from './refusal';
 import { checkRefName, Repository } from './repository';
 import type { Runner } from './runners/runner';
 import type { Slots } from './slots';
 import { TaskServer } from './task-server';
-import type { TaskState } from './task-state';
+import { isDue, type TaskState } from './task-state';
 
 const noChanges: Result<'reins/changes/list'> = {
   files: [],
@@ -38,7 +39,7 @@ export class Task {
     runner: Runner,
     private readonly slots: Slots,
   ) {
-    this.server = new TaskServer(state, runner, slots);
+    this.server = new TaskServer(state, runner, slots, () => this.#sendQueued());
   }
 
   /** Takes up what was under way when the backend last ended. */
@@ -47,13 +48,14 @@ export class Task {
     this.#deliver();
   }
 
-  /** The message is on the disk when this returns, and reaches the thread once. */
-  send(message: TaskMessage, id: string = randomUUID()): void {
+  /** The message is on the disk when this returns, and reaches the thread once. A `queued` one does not steer a turn. */
+  send(message: TaskMessage, id: string = randomUUID(), queued = false): void {
     const { pending, title } = this.state.record;
     const isNew = !pending.some((other) => other.id === id);
     if (isNew && pending.length >= limits.web.pendingMessages)
       throw new Refusal(429, `${pending.length} messages are already waiting for this task.`);
-    const entry = { id, message, error: null };
+    const isQueued = queued && (runningTurn(this.state.turns) !== undefined || pending.some(isDue));
+    const entry = { id, message, error: null, isQueued };
     this.state.save({
       pending: isNew ? [...pending, entry] : pending.map((other) => (other.id === id ? entry : other)),
       title: title || shorten(wordsOf({ content: message.input }), 200),
@@ -83,9 +85,19 @@ export class Task {
   async call(method: (typeof taskMethods)[number], params: object): Promise<unknown> {
     const { record, status, cwd } = this.state;
     const isUp = status === 'idle' || status === 'working' || status === 'waiting';
-    const known = record.opened ? record.changes : noChanges;
-    if (!isUp && known && method === 'reins/changes/list' && !('turnId' in params && params.turnId)) return known;
-    if (!record.isPrepared) throw new Refusal(409, 'The task has no checkout yet.');
+    if (!isUp && method === 'reins/changes/list') {
+      const ofTurn = 'turnId' in params && params.turnId;
+      const known = ofTurn ? record.turnChanges[String(ofTurn)] : record.opened ? record.changes : noChanges;
+      if (known) return known;
+    }
+    if (!record.opened && method === 'reins/thread/permissions/set') {
+      const { approvalPolicy, sandbox } = validate(NewTask, params, invalidRequest);
+      this.state.save({ permissions: { approvalPolicy, sandbox } });
+      // A server that is starting may have been given the earlier ones.
+      if (status !== 'starting') return {};
+    }
+    if (method === 'review/start') this.state.save({ title: record.title || 'Review' });
+    else if (!record.isPrepared) throw new Refusal(409, 'The task has no checkout yet.');
     if (status === 'queued' && this.slots.isFull) throw new Refusal(503, 'The task is waiting for its turn to run.');
     if (!this.server.isWanted && this.slots.isFull)
       throw new Refusal(503, `${this.slots.size} tasks are at work, which is the limit. Try again when one has ended.`);
@@ -124,8 +136,16 @@ export class Task {
     await this.#delivering;
   }
 
+  #sendQueued(): void {
+    const { pending } = this.state.record;
+    const first = pending.find(({ isQueued }) => isQueued);
+    if (!first) return;
+    this.state.note({ pending: pending.map((each) => (each === first ? { ...each, isQueued: false } : each)) });
+    this.#deliver();
+  }
+
   #deliver(): void {
-    const next = () => (this.#isClosed ? undefined : this.state.record.pending.find(({ error }) => !error));
+    const next = () => (this.#isClosed ? undefined : this.state.record.pending.find(isDue));
     const deliverAll = async () => {
       for (let tries = 1; next(); ) {
         let sent: ReturnType<typeof next>;
@@ -150,7 +170,7 @@ export class Task {
   /** Marks one waiting message, or all, as not to be sent until the user says so. */
   #holdBack(reason: string, only?: string): void {
     const { pending } = this.state.record;
-    const isMeant = ({ id, error }: (typeof pending)[number]) => !error && (only ?? id) === id;
+    const isMeant = (each: PendingMessage) => isDue(each) && (only ?? each.id) === each.id;
     if (pending.some(isMeant))
       this.state.note({ pending: pending.map((each) => (isMeant(each) ? { ...each, error: reason } : each)) });
   }

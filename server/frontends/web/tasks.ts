@@ -88,6 +88,7 @@ export class Tasks {
       opened: null,
       lasting: [],
       changes: null,
+      turnChanges: {},
     };
     new TaskFiles(join(this.directory, id)).saveRecord(record);
     return this.#keep(record);

@@ -44,15 +44,18 @@ export async function build() {
       plugins: [oneEditorApi],
       supported: { 'dynamic-import': false },
     }),
-    esbuild.build({
-      ...common,
-      entryPoints: ['webview/main.tsx'],
-      outdir: 'dist/webview',
-      format: 'esm',
-      splitting: true,
-      target: 'es2024',
-      loader: { '.ttf': 'file' },
-    }),
+    // Apart, so that the sidebar stays one file. The grammars come out the same, and are there once.
+    ...[{ main: 'webview/main.tsx' }, { web: 'webview/web/main.tsx' }].map((entryPoints) =>
+      esbuild.build({
+        ...common,
+        entryPoints,
+        outdir: 'dist/webview',
+        format: 'esm',
+        splitting: true,
+        target: 'es2024',
+        loader: { '.ttf': 'file' },
+      }),
+    ),
   ]);
 }
 

@@ -6,7 +6,7 @@ import { ensureCodeServer, ensurePackages, ensureSystemPackages, runTool } from 
 const filters = process.argv.slice(2);
 
 if (process.platform !== 'linux') fail('The tests need Linux, which has the sandbox that they exercise.');
-const missing = ensureSystemPackages('bubblewrap', 'chromium', 'git');
+const missing = ensureSystemPackages('bubblewrap', 'chromium', 'git', 'tmux');
 if (missing) fail(missing);
 ensurePackages();
 ensureCodeServer();
@@ -19,4 +19,4 @@ if (filters.length === 0) {
     runTool('typescript', 'tsc', ['-p', project]);
 }
 await packageExtension();
-runTool('vitest', 'vitest', ['run', '--project=!heavy', ...filters]);
+runTool('vitest', 'vitest', ['run', '--project=unit', '--project=protocol', '--project=editor', ...filters]);

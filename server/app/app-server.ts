@@ -65,12 +65,12 @@ export async function startApp(configOverrides: string[]): Promise<App> {
 
 /** The running turns are saved as interrupted. */
 export async function stopApp(app: App): Promise<void> {
-  await app.threads.close();
+  const closed = app.threads.close();
+  app.buffers.absent.giveUp();
+  await closed;
   await app.mcp.stop();
   app.presence.leave();
 }
-
-export { stopSignal } from '../command-line';
 
 /** Spares a frontend the start of a second process. The frontend handles the signals, and closes the link. */
 export const serveInProcess: ServeInProcess = async (overrides, tap) => {

@@ -48,7 +48,7 @@ export class RunningTurn implements AgentTurn {
     public ownSettings: ThreadSettings | undefined,
   ) {
     this.recorder = new TurnRecorder(owner.thread, owner.audience, stored, (error) => this.#abort.abort(error));
-    this.#config = owner.services.config.read(this.settings);
+    this.#config = owner.thread.readConfig(owner.services.config);
     const place = { ...this.recorder.place, store: owner.thread.store, turnStartedMs: stored.startedMs };
     this.changes = new TurnChanges(owner.services, place, this);
   }
@@ -216,7 +216,7 @@ export class RunningTurn implements AgentTurn {
   /** A file that is saved half-edited does not end the turn. */
   #reloadConfig(): void {
     try {
-      this.#config = this.owner.services.config.read(this.settings);
+      this.#config = this.owner.thread.readConfig(this.owner.services.config);
     } catch (error) {
       this.warn(`The turn goes on with the configuration as it was. ${messageOf(error)}`);
     }

@@ -1,10 +1,10 @@
 import { useMemo } from 'react';
+import { type DiffLine, diffLines } from '../../server/client/diff-lines';
 import type { FileChange, ItemOf } from '../../server/protocol/items';
 import { Counts } from '../changes/file-list';
 import { useChat, useChatState, useShownPath } from '../context';
 import { Icon, IconButton } from '../controls';
 import { ApprovalCard, useApproval } from './approval-card';
-import { type DiffLine, diffLines } from './diff-lines';
 import { useUnfolded } from './folding';
 
 const shownAtFirst = 24;
@@ -28,6 +28,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
   const approval = useApproval(item.id);
   const { host } = useChat();
   const leftOut = useChatState((state) => state.leftOut[item.id] ?? nothing);
+  const isForeign = useChatState((state) => state.isForeign);
   const note = item['reins/note'];
   const choiceFor = (file: number): Choice => {
     const partOf = (hunk?: number) => (hunk === undefined ? `${file}` : `${file}.${hunk}`);
@@ -48,7 +49,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
           key={index}
           id={`${item.id}/${index}`}
           change={change}
-          choice={approval && choiceFor(index)}
+          choice={approval && !isForeign ? choiceFor(index) : undefined}
           unfoldedAtFirst={item.changes.length <= unfoldedFiles}
         />
       ))}

@@ -72,6 +72,15 @@ export const changeHandlers = {
     return asNamed(await changes.patch(), thread);
   },
 
+  async 'reins/changes/readPatch'({ threadId, turnId, itemId }, app) {
+    const { thread, changes } = await open(threadId, app);
+    return asNamed(changes.readPatch(turnId, itemId), thread);
+  },
+
+  'reins/changes/diff': async ({ threadId, turnId }, app) => ({
+    diff: await (await open(threadId, app)).changes.diff(turnId),
+  }),
+
   async 'reins/changes/keep'(params, app) {
     const { changes, selection } = await select(params, app);
     await changes.keep(selection);

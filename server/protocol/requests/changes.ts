@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { ChangedFile, changedFile, ReviewHunk, UndoOutcome, Untracked } from '../changes';
-import { inThread, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
+import { inItem, inThread, inTurn, maybeFlag, maybeText, nothing, request, text, textOrNull } from '../define';
+import { ProposedFile } from '../items';
 
 const scope = { ...inThread, turnId: maybeText };
 const selection = { ...scope, path: maybeText, hunkId: maybeText };
@@ -33,6 +34,16 @@ export const changeRequests = {
       files: z.array(z.object({ ...changedFile(), diff: text })),
       missing: z.array(Untracked),
     }),
+  ),
+  'reins/changes/readPatch': request(
+    'The whole text of each file just before and after one `fileChange` item. None if it was not applied, or is no longer in the ledger.',
+    () => inItem,
+    () => ({ files: z.array(ProposedFile) }),
+  ),
+  'reins/changes/diff': request(
+    "A turn's net change as a git diff, for a client that has missed its `turn/diff/updated`.",
+    () => inTurn,
+    () => ({ diff: text }),
   ),
   'reins/changes/keep': request(
     'Takes changes off the review: all, or those of a turn, a file or a hunk. They can still be undone by turn, or rewound.',

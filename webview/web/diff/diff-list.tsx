@@ -22,6 +22,7 @@ interface DiffListProps {
 export function DiffList({ files, target, fileActions, blockActions }: DiffListProps) {
   const shown = useShownPath();
   const list = useRef<VirtualizerHandle>(null);
+  const scroller = useRef<HTMLElement>(null);
   const [folded, setFolded] = useState<string[]>([]);
   const [top, setTop] = useState(0);
   const parsed = useMemo(() => files.map((file) => ({ file, rows: rowsOf(file) })), [files]);
@@ -39,6 +40,9 @@ export function DiffList({ files, target, fileActions, blockActions }: DiffListP
     const index = rows.findIndex(({ file }) => file.path === target?.path);
     if (index >= 0) list.current?.scrollToIndex(index);
   }, [target]);
+
+  // The button that led here may have gone, and left the keyboard nowhere.
+  useEffect(() => void (document.activeElement === document.body && scroller.current?.focus()), []);
 
   function fileRow(file: DiffFile) {
     const isFolded = folded.includes(file.path);
@@ -72,7 +76,7 @@ export function DiffList({ files, target, fileActions, blockActions }: DiffListP
         </div>
       )}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
-      <section className="patch" aria-label="Diff" tabIndex={0}>
+      <section ref={scroller} className="patch" aria-label="Diff" tabIndex={0}>
         <Virtualizer
           ref={list}
           data={rows}

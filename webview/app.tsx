@@ -1,19 +1,27 @@
-import { useEffect } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { runningTurn } from '../server/client/timeline';
 import { ChangesBar } from './changes/changes-bar';
 import { Composer } from './composer/composer';
 import { Queue } from './composer/queue';
 import { useChat, useChatState } from './context';
-import { Button, IconButton, Notice } from './controls';
+import { IconButton, Notice } from './controls';
 import { HostProblem, isProblem } from './host-problem';
 import { ServerNotice } from './server-notice';
 import { SettingsScreen } from './settings/settings-screen';
-import { SetupScreen } from './setup-screen';
+import { OpenConfig, SetupScreen } from './setup-screen';
 import { ThreadList } from './thread-list';
 import { WorktreeBar } from './threads/worktree-bar';
 import { Timeline } from './timeline/timeline';
 
-export function App() {
+/** What a host adds to the chat. */
+interface AppProps {
+  /** In place of the usual one. */
+  conversation?: ReactNode;
+  aboveComposer?: ReactNode;
+  belowComposer?: ReactNode;
+}
+
+export function App({ conversation, aboveComposer, belowComposer }: AppProps) {
   const chat = useChat();
   const host = useChatState((state) => state.host);
   const screen = useChatState((state) => state.screen);
@@ -34,13 +42,15 @@ export function App() {
   if (screen === 'settings' && isInReach) return isForeign ? <SetupScreen /> : <SettingsScreen />;
   return (
     <>
-      <Conversation />
+      {conversation || <Conversation />}
       <footer>
+        {aboveComposer}
         <Notices />
         <Worktree />
         <ChangesBar />
         <Queue />
         <Composer />
+        {belowComposer}
       </footer>
     </>
   );
@@ -72,7 +82,7 @@ function Worktree() {
   return id && worktree && <WorktreeBar key={id} threadId={id} worktree={worktree} isRunning={isRunning} />;
 }
 
-function Notices() {
+export function Notices() {
   const chat = useChat();
   const notices = useChatState((state) => state.notices);
   const threadId = useChatState((state) => state.threadId);
@@ -84,9 +94,7 @@ function Notices() {
       {setupError && (
         <Notice severity="error">
           {setupError}
-          <div className="actions">
-            <Button onClick={() => chat.host.act({ type: 'openConfig' })}>Open config.toml</Button>
-          </div>
+          <OpenConfig />
         </Notice>
       )}
       {notices

@@ -1,6 +1,6 @@
 import { labelOf } from '../server/client/attachments';
 import type { UserInput } from '../server/protocol/items';
-import { useChat } from './context';
+import { useChat, useHasEditor } from './context';
 import { Icon, IconButton } from './controls';
 
 const icons = { text: 'selection', image: 'file-media', localImage: 'file-media', skill: 'book', mention: 'file' };
@@ -16,6 +16,7 @@ export function AttachmentChip({
   onRemove?(): void;
 }) {
   const chat = useChat();
+  const hasEditor = useHasEditor();
   const label = labelOf(part) ?? '';
   const isPicture = part.type === 'image' && part.url.startsWith('data:image/');
   const content = (
@@ -29,7 +30,7 @@ export function AttachmentChip({
       className={isImplicit ? 'attachment implicit' : 'attachment'}
       title={part.type === 'text' ? part.text.slice(0, shownOnHover) : label}
     >
-      {'path' in part ? (
+      {hasEditor && 'path' in part ? (
         <button type="button" className="label" onClick={() => chat.openLink(part.path)}>
           {content}
         </button>

@@ -1,7 +1,7 @@
 import { attachedText, labelOf, wordsOf } from '../server/client/attachments';
 import type { Question } from '../server/client/client';
 import { shorten } from '../server/client/display';
-import type { EditorFocus, HostState, Message, SavedView } from '../server/client/host';
+import type { EditorFocus, Host, HostState, Message, SavedView } from '../server/client/host';
 import { type Mode, modeOf, modes } from '../server/client/modes';
 import { reduceTimeline } from '../server/client/timeline';
 import type { UndoOutcome } from '../server/protocol/changes';
@@ -38,6 +38,8 @@ export interface ChatState {
   host: HostState;
   /** As the latest server that was ready said. The views leave out what only Reins can do. */
   isForeign: boolean;
+  /** They also leave out what needs an editor. */
+  inBrowser: boolean;
   setup?: Setup | undefined;
   /** What is wrong with config.toml. */
   setupError?: string | undefined;
@@ -103,9 +105,10 @@ export const openThreadOf = ({ thread, ...settings }: Result<'thread/start'>): O
 
 export const savedMode = ({ mode }: SavedView) => (mode && mode in modes ? (mode as Mode) : undefined);
 
-export const initialState = (saved: SavedView): ChatState => ({
+export const initialState = ({ saved, inBrowser = false }: Host): ChatState => ({
   host: { type: 'starting' },
   isForeign: false,
+  inBrowser,
   screen: 'chat',
   threadId: saved.threadId,
   pickedMode: savedMode(saved),

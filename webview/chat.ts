@@ -37,7 +37,7 @@ export class Chat {
   #returned: string | undefined;
 
   constructor(readonly host: Host) {
-    this.store = new Store(initialState(host.saved));
+    this.store = new Store(initialState(host));
     this.drafts = new Drafts(host, this.store);
     this.queues = new Queues(host, this.store);
     this.sender = new Sender(this);

@@ -13,6 +13,8 @@ export function useChatState<Part>(select: (state: ChatState) => Part): Part {
   return useSyncExternalStore(store.subscribe, () => select(store.state));
 }
 
+export const useHasEditor = () => useChatState((state) => !state.inBrowser);
+
 /** Turns a path into what is shown of it: from the thread's directory, or else from the name of its folder of the workspace. */
 export function useShownPath(): (path: string) => string {
   const cwd = useChatState((state) => state.thread?.cwd ?? '');

@@ -57,7 +57,7 @@ export class Sender {
 
   /** During a turn, the draft steers that turn or joins the queue. If it cannot be sent, it returns to the composer. */
   sendDraft({ queued = false } = {}): void {
-    const { drafts, queues, store } = this.chat;
+    const { host, drafts, queues, store } = this.chat;
     const { text, attachments } = drafts.get();
     if (!text.trim() && attachments.length === 0) return;
     if (this.#holds(() => drafts.get().text === text && this.sendDraft({ queued }))) return;
@@ -70,7 +70,8 @@ export class Sender {
     const whole = { text, attachments: [...message.attachments, ...(seen ? [seen] : [])] };
     if (queued && thread && (runningTurn(thread.turns) || this.#starting > 0)) {
       this.#threads.set(thread.id, thread);
-      queues.add(thread.id, whole);
+      if (host.enqueue) this.#submit(thread, whole, host.enqueue);
+      else queues.add(thread.id, whole);
     } else this.send(whole);
   }
 
@@ -150,7 +151,11 @@ export class Sender {
     return thread ?? (this.#creating as Promise<OpenThread>);
   }
 
-  #submit(target: OpenThread | Promise<OpenThread>, message: Message): void {
+  #submit(
+    target: OpenThread | Promise<OpenThread>,
+    message: Message,
+    deliver: Host['enqueue'] = (params) => this.chat.host.request('turn/start', params),
+  ): void {
     const isPlanning = this.#state.planning.includes('id' in target ? target.id : '');
     this.#starting++;
     this.#inOrder(async () => {
@@ -159,7 +164,7 @@ export class Sender {
         to = await target;
         const { setup, host, effort } = this.#state;
         const roots = host.type === 'ready' && host.roots.includes(to.cwd) ? host.roots : [];
-        await this.chat.host.request('turn/start', {
+        await deliver({
           threadId: to.id,
           input: [
             ...(message.text.trim() ? [{ type: 'text' as const, text: message.text }] : []),

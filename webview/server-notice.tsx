@@ -1,5 +1,5 @@
 import type { HostAction } from '../server/client/host';
-import { useChat, useChatState } from './context';
+import { useChat, useChatState, useHasEditor } from './context';
 import { Button, Icon, Notice } from './controls';
 
 const settings: [string, HostAction] = ['Server Settings', { type: 'openServerSettings' }];
@@ -12,6 +12,7 @@ const ways: Record<'refused' | 'unreachable', [string, HostAction][]> = {
 export function ServerNotice() {
   const { host } = useChat();
   const state = useChatState((all) => all.host);
+  const hasEditor = useHasEditor();
   if (state.type === 'connecting' || state.type === 'reconnecting')
     return (
       <div className="notice warning" role="status">
@@ -28,11 +29,13 @@ export function ServerNotice() {
     <Notice severity="error">
       {state.reason}
       <div className="actions">
-        {ways[state.type].map(([label, action], index) => (
-          <Button key={label} primary={index === 0} onClick={() => host.act(action)}>
-            {label}
-          </Button>
-        ))}
+        {ways[state.type]
+          .filter((way) => hasEditor || way !== settings)
+          .map(([label, action], index) => (
+            <Button key={label} primary={index === 0} onClick={() => host.act(action)}>
+              {label}
+            </Button>
+          ))}
       </div>
     </Notice>
   );

@@ -1,7 +1,7 @@
 import { ChatGptSignIn } from './chatgpt-sign-in';
 import { FoundModels } from './connect/found-models';
 import { KeyForm } from './connect/key-form';
-import { useChat, useChatState } from './context';
+import { useChat, useChatState, useHasEditor } from './context';
 import { Button, IconButton, Notice } from './controls';
 import { useRequest } from './use-request';
 
@@ -65,9 +65,19 @@ function ReinsSetup() {
       )}
       <h2>Anything else</h2>
       <p className="muted">Your choice is saved in config.toml, which also takes headers, gateways and profiles.</p>
-      <div className="actions">
-        <Button onClick={() => chat.host.act({ type: 'openConfig' })}>Open config.toml</Button>
-      </div>
+      <OpenConfig />
     </main>
+  );
+}
+
+/** A browser cannot open it, and is told where it is. */
+export function OpenConfig() {
+  const { host } = useChat();
+  const path = useChatState((state) => state.setup?.configPath);
+  if (!useHasEditor()) return path && <p className="muted">On the backend's machine, that is {path}.</p>;
+  return (
+    <div className="actions">
+      <Button onClick={() => host.act({ type: 'openConfig' })}>Open config.toml</Button>
+    </div>
   );
 }

@@ -1,6 +1,6 @@
 // What the chat UI needs from whatever shows it. The extension is one such host.
 import type { UserInput } from '../protocol/items';
-import type { ApprovalRequest, Method, Notification } from '../protocol/methods';
+import type { ApprovalRequest, Method, Notification, Params } from '../protocol/methods';
 import type { Decision } from '../protocol/permissions';
 import type { TextAttachment } from './attachments';
 import type { Question, Request } from './client';
@@ -99,7 +99,11 @@ export interface SavedView {
 }
 
 export interface Host {
+  /** There is no editor around the UI, so what needs one is hidden. */
+  readonly inBrowser?: boolean;
   request: Request;
+  /** For a host that outlives the UI. It keeps a queued message, and sends it when the turn has ended well. */
+  enqueue?(message: Params<'turn/start'>): Promise<unknown>;
   query<Name extends keyof HostQueries>(
     name: Name,
     argument: Parameters<HostQueries[Name]>[0],

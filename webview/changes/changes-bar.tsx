@@ -6,8 +6,7 @@ import { Counts, FileList, UntrackedList } from './file-list';
 
 /** Above the composer: what waits for review, and what the last undo did. */
 export function ChangesBar() {
-  const chat = useChat();
-  const { review } = chat;
+  const { review } = useChat();
   const changes = useChatState((state) => state.changes);
   const shortfall = useChatState((state) => state.shortfall);
   const [unfolded, toggle] = useUnfolded('changes', true);
@@ -17,29 +16,7 @@ export function ChangesBar() {
 
   return (
     <div className="changes-bar">
-      {shortfall && (
-        <Notice
-          severity="warning"
-          action={<IconButton icon="close" label="Dismiss" onClick={() => review.dismiss()} />}
-        >
-          {undoSummary({ ...shortfall.outcome, untracked: [] })}
-          <UntrackedList untracked={shortfall.outcome.untracked} />
-          {shortfall.force && (
-            <div className="actions">
-              <Button onClick={shortfall.force}>Discard Those Edits</Button>
-            </div>
-          )}
-        </Notice>
-      )}
-      {redo && (
-        <p className="turn-status redo" role="status">
-          <Icon name="discard" />
-          <span className="ellipsis">
-            Undid {redo.messageCount > 0 ? extentOf(redo) : `changes in ${extentOf(redo) || 'folders'}`}
-          </span>
-          <Button onClick={() => chat.redo()}>Redo</Button>
-        </p>
-      )}
+      <LastUndo />
       {files.length > 0 && (
         <section className="card" aria-label="Changes to review">
           <div className="changes-header">
@@ -72,5 +49,39 @@ export function ChangesBar() {
         </section>
       )}
     </div>
+  );
+}
+
+export function LastUndo() {
+  const chat = useChat();
+  const { review } = chat;
+  const redo = useChatState((state) => state.changes?.redo);
+  const shortfall = useChatState((state) => state.shortfall);
+  return (
+    <>
+      {shortfall && (
+        <Notice
+          severity="warning"
+          action={<IconButton icon="close" label="Dismiss" onClick={() => review.dismiss()} />}
+        >
+          {undoSummary({ ...shortfall.outcome, untracked: [] })}
+          <UntrackedList untracked={shortfall.outcome.untracked} />
+          {shortfall.force && (
+            <div className="actions">
+              <Button onClick={shortfall.force}>Discard Those Edits</Button>
+            </div>
+          )}
+        </Notice>
+      )}
+      {redo && (
+        <p className="turn-status redo" role="status">
+          <Icon name="discard" />
+          <span className="ellipsis">
+            Undid {redo.messageCount > 0 ? extentOf(redo) : `changes in ${extentOf(redo) || 'folders'}`}
+          </span>
+          <Button onClick={() => chat.redo()}>Redo</Button>
+        </p>
+      )}
+    </>
   );
 }

@@ -1,11 +1,11 @@
 import type { Host } from '../../server/client/host';
-import type { UndoOutcome } from '../../server/protocol/changes';
+import type { ReviewHunk, UndoOutcome } from '../../server/protocol/changes';
 import type { Params } from '../../server/protocol/methods';
 import type { ChangeList, ChatState, Shortfall } from '../chat-state';
 import type { Store } from '../store';
 
 export type Restore = Params<'reins/thread/rewind'>['restore'];
-type Selection = { turnId?: string; path?: string };
+type Selection = { turnId?: string; path?: string; hunkId?: string };
 
 /** What the user can do about the open thread's changes. */
 export class Review {
@@ -38,6 +38,10 @@ export class Review {
 
   list(turnId?: string): Promise<ChangeList> {
     return this.host.request('reins/changes/list', { threadId: this.#threadId, turnId });
+  }
+
+  async hunks(path: string): Promise<ReviewHunk[]> {
+    return (await this.host.request('reins/changes/read', { threadId: this.#threadId, path })).hunks;
   }
 
   show(selection: Selection = {}): void {

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import { counted } from '../../server/client/change-words';
 import type { ChangeList } from '../chat-state';
-import { useChat, useChatState } from '../context';
+import { useChat, useChatState, useHasEditor } from '../context';
 import { Icon, IconButton } from '../controls';
 import { useUnfolded } from '../timeline/folding';
 import { Counts, FileList, UntrackedList } from './file-list';
@@ -12,6 +12,7 @@ const lastSeen = new Map<string, ChangeList>();
 /** The line under a turn that changed files. */
 export function TurnChanges({ turnId }: { turnId: string }) {
   const { review } = useChat();
+  const hasEditor = useHasEditor();
   const isWaiting = useChatState((state) => state.changes?.waitingTurnIds.includes(turnId));
   const latestUndo = useChatState((state) => state.changes?.redo?.id);
   const [changes, setChanges] = useState(lastSeen.get(turnId));
@@ -43,7 +44,7 @@ export function TurnChanges({ turnId }: { turnId: string }) {
           <span className="ellipsis">{[summary, isUndone && 'undone', caveat].filter(Boolean).join(' · ')}</span>
           {!isUndone && <Counts of={files} />}
         </button>
-        {fileCount > 0 && (
+        {hasEditor && fileCount > 0 && (
           <IconButton icon="diff-multiple" label="Show this turn's changes" onClick={() => review.show({ turnId })} />
         )}
         {fileCount > 0 && !isUndone && (

@@ -18,7 +18,7 @@ export function Composer() {
   );
   const running = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
   const plans = useChatState(isPlanning);
-  const offersWorktree = useChatState((state) => !state.threadId && !state.isForeign);
+  const offersWorktree = useChatState((state) => !state.threadId && !state.isForeign && !state.inBrowser);
   const usesWorktree = useChatState((state) => state.usesWorktree);
 
   // Anywhere in the view will do, and a file that misses must not replace the page.

@@ -66,7 +66,7 @@ export function ModelPickers() {
   const onPlan = key === 'chatgpt' && provider === 'openai';
   return (
     <>
-      <Picker id="model" name="Model" value={model ?? 'none'} className="model" options={options}>
+      <Picker id="model" name="Model" value={model ?? 'No model'} className="model" options={options}>
         {model ?? (configured && 'No model')}
         {onPlan && ' · Using ChatGPT plan'}
       </Picker>

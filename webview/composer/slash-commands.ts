@@ -56,11 +56,11 @@ const slashCommands: SlashCommand[] = [
   },
   { ...commonCommands.model, run: ({ store }) => store.set({ picker: 'model' }) },
   { ...commonCommands.mode, run: ({ store }) => store.set({ picker: 'mode' }) },
-  { name: 'export', description: 'Open this thread as Markdown', run: (chat) => void chat.export() },
+  { name: 'export', description: 'Export this thread as Markdown', run: (chat) => void chat.export() },
 ];
 
-export const offeredCommands = ({ isForeign }: ChatState) =>
-  slashCommands.filter(({ name }) => name !== 'plan' || !isForeign);
+export const offeredCommands = ({ isForeign, inBrowser }: ChatState) =>
+  slashCommands.filter(({ name }) => !(name === 'plan' && isForeign) && !(name === 'fork' && inBrowser));
 
 /** Runs the draft if it is a command. */
 export function runSlashCommand(chat: Chat): boolean {

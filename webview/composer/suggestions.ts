@@ -28,7 +28,7 @@ const sources = [
 
 /** Each list shows as soon as it is there, in this order. */
 function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[] | Promise<Suggestion[]>)[] {
-  const { host: state, thread } = store.state;
+  const { host: state, thread, inBrowser } = store.state;
   if (state.type !== 'ready') return [];
   const cwd = thread?.cwd ?? state.cwd;
   const roots = state.roots.includes(cwd) ? state.roots : [cwd];
@@ -62,7 +62,9 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
     ];
   }
 
-  const named = sources.filter(({ id, label }) => id.startsWith(wanted) || label.toLowerCase().startsWith(wanted));
+  const named = (inBrowser ? [] : sources).filter(
+    ({ id, label }) => id.startsWith(wanted) || label.toLowerCase().startsWith(wanted),
+  );
   const fixed = named.map(({ id, ...shown }) => ({ ...shown, text: `@${id} `, attachment: context(id) }));
   if (!query) return [fixed];
   const files = host.request('fuzzyFileSearch', { query, roots }).then((found) =>
@@ -73,7 +75,7 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
       return { icon, label: file_name, detail: name.slice(0, -file_name.length - 1), text: `@${name} `, attachment };
     }),
   );
-  const symbols = (query.length > 1 ? host.query('symbols', query) : Promise.resolve([])).then((found) =>
+  const symbols = (query.length > 1 && !inBrowser ? host.query('symbols', query) : Promise.resolve([])).then((found) =>
     found.map(({ name, place, id }) => ({
       icon: 'symbol-method',
       label: name,

@@ -1,3 +1,4 @@
+import { useHasEditor } from '../context';
 import { IconButton } from '../controls';
 import { useRequest } from '../use-request';
 import { ModelChoice } from './model-choice';
@@ -8,11 +9,12 @@ const editor = { id: 'editor', name: 'the editor' };
 export function FoundModels({ trigger }: { trigger: unknown }) {
   const local = useRequest('reins/providers/discover', {}, trigger);
   const own = useRequest('reins/providers/models', { modelProvider: editor.id }, trigger);
+  const hasEditor = useHasEditor();
   const servers = local.data?.servers ?? [];
   const editorModels = own.data?.models ?? [];
   const missing = [
     servers.length === 0 && 'No Ollama, LM Studio, llama.cpp or vLLM with a model is running.',
-    editorModels.length === 0 && (own.error ?? 'No extension gives the editor a model.'),
+    hasEditor && editorModels.length === 0 && (own.error ?? 'No extension gives the editor a model.'),
   ];
 
   function lookAgain() {

@@ -19,7 +19,7 @@ function describeKey({ key, name, envKey }: Provider): string {
   if (key === 'saved') return `A key for ${name} is saved. A new one takes its place.`;
   if (key === 'environment') return `The key comes from ${envKey}. One that you save here takes its place.`;
   if (key === 'notNeeded') return `${name} needs a key only if it was started with one.`;
-  return `Or set ${envKey} before you start the editor.`;
+  return `Or set ${envKey} in the environment that Reins starts in.`;
 }
 
 /** A key for a known provider or for an address, and then a choice of its models. */

@@ -1,11 +1,12 @@
 import { memo, useEffect, useRef, useState } from 'react';
-import { useChat } from '../context';
+import { useChat, useHasEditor } from '../context';
 import { IconButton } from '../controls';
 import type { ColoredLine, Coloring } from './highlighter';
 
 /** Shows the code at once, and colours it as the grammar arrives. */
 export function CodeBlock({ code, language }: { code: string; language: string }) {
   const { host } = useChat();
+  const hasEditor = useHasEditor();
   const [colored, setColored] = useState<ColoredLine[]>([]);
   const [copied, setCopied] = useState(false);
   const coloring = useRef<Coloring>(undefined);
@@ -38,11 +39,13 @@ export function CodeBlock({ code, language }: { code: string; language: string }
         </code>
       </pre>
       <div className="code-actions">
-        <IconButton
-          icon="insert"
-          label="Insert at the cursor"
-          onClick={() => host.act({ type: 'insertCode', text: code })}
-        />
+        {hasEditor && (
+          <IconButton
+            icon="insert"
+            label="Insert at the cursor"
+            onClick={() => host.act({ type: 'insertCode', text: code })}
+          />
+        )}
         <IconButton icon={copied ? 'check' : 'copy'} label="Copy" onClick={copy} />
       </div>
     </div>

@@ -1,12 +1,13 @@
 // Markdown tokens become React elements, and never HTML, so nothing that a model writes can be anything but text.
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { createElement, Fragment, type MouseEvent, type ReactNode } from 'react';
-import { useChat } from '../context';
+import { useChat, useHasEditor } from '../context';
 import { Icon } from '../controls';
 import { CodeBlock } from './code-block';
 
 /** Web addresses and files. A drive letter is not a scheme, and neither is the name in `main.ts:12`. */
 const openable = /^(?:(?:https?|mailto|file):|[a-z]:[/\\]|[^:]+(?::\d+(?:[:-]\d+)?)?$)/i;
+const webAddress = /^(?:https?|mailto):/i;
 
 const parser = new DOMParser();
 const decodeEntities = (text: string) =>
@@ -91,6 +92,7 @@ const fileReference = /^(?=.*[/:])(?:[\w.@~-]*\/)*[\w.-]+\.[a-z]\w{0,7}(?::\d+(?
 
 function FileReference({ text }: { text: string }) {
   const chat = useChat();
+  if (!useHasEditor()) return <code>{text}</code>;
   return (
     <button type="button" className="file-reference" title={`Open ${text}`} onClick={() => chat.openLink(text)}>
       <code>{text}</code>
@@ -100,7 +102,7 @@ function FileReference({ text }: { text: string }) {
 
 function Link({ target, children }: { target: string; children: ReactNode }) {
   const chat = useChat();
-  if (!openable.test(target)) return children;
+  if (!(useHasEditor() ? openable : webAddress).test(target)) return children;
   function open(event: MouseEvent) {
     // VS Code would otherwise open the link too, by its own rules.
     event.preventDefault();

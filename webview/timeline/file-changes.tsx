@@ -2,7 +2,7 @@ import { useMemo } from 'react';
 import { type DiffLine, diffLines } from '../../server/client/diff-lines';
 import type { FileChange, ItemOf } from '../../server/protocol/items';
 import { Counts } from '../changes/file-list';
-import { useChat, useChatState, useShownPath } from '../context';
+import { useChat, useChatState, useHasEditor, useShownPath } from '../context';
 import { Icon, IconButton } from '../controls';
 import { ApprovalCard, useApproval } from './approval-card';
 import { useUnfolded } from './folding';
@@ -78,6 +78,7 @@ function FileDiff({
   unfoldedAtFirst: boolean;
 }) {
   const chat = useChat();
+  const hasEditor = useHasEditor();
   const relative = useShownPath();
   const [unfolded, toggle] = useUnfolded(id, unfoldedAtFirst && change.kind.type !== 'delete');
   const lines = useMemo(() => diffLines(change), [change]);
@@ -105,7 +106,7 @@ function FileDiff({
           <span className="path">{relative(change.path) + (movedTo ? ` → ${relative(movedTo)}` : '')}</span>
           <Counts of={[{ added: count('added'), removed: count('removed') }]} />
         </button>
-        {change.kind.type !== 'delete' && (
+        {hasEditor && change.kind.type !== 'delete' && (
           <IconButton
             icon="go-to-file"
             label="Open the file"

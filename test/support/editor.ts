@@ -1,15 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import axe from 'axe-core';
-import { chromium, type Locator } from 'playwright-core';
-import { expect, onTestFinished, vi } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { vsixPath } from '../../scripts/lib/bundle.mjs';
 import { startCodeServer } from '../../scripts/lib/code-server.mjs';
-import { tools } from '../../scripts/lib/commands.mjs';
-import { findChromium } from '../../scripts/lib/setup.mjs';
+import { axeProblems, expectText, launchBrowser, screenshotOf } from './browser';
 import { makeWorld, say, type World, type WorldOptions } from './world';
 
-export const screenshots = join(tools, 'screenshots');
+export { expectText };
 
 export interface EditorOptions extends WorldOptions {
   settings?: object;
@@ -24,24 +21,7 @@ export interface EditorOptions extends WorldOptions {
 }
 
 export async function openBrowser(url: string) {
-  const offline = [
-    '--disable-quic',
-    '--disable-background-networking',
-    '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-  ];
-  const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', ...offline] });
-  const page = await browser.newPage({
-    viewport: { width: 1280, height: 800 },
-    permissions: ['clipboard-read', 'clipboard-write'],
-  });
-  page.setDefaultTimeout(30_000);
-  mkdirSync(screenshots, { recursive: true });
-  const screenshot = (name: string) =>
-    page.screenshot({ path: join(screenshots, `${name}.png`), animations: 'disabled' });
-  onTestFinished(async ({ task }) => {
-    if (task.result?.state === 'fail') await screenshot(`failed ${task.name.replace(/\W+/g, ' ').slice(0, 40)}`);
-    await browser.close();
-  });
+  const page = await (await launchBrowser()).newPage();
   await page.goto(url);
 
   const view = page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
@@ -52,7 +32,7 @@ export async function openBrowser(url: string) {
     view,
     icon,
     composer,
-    screenshot,
+    screenshot: (name: string) => screenshotOf(page, name),
     dialog: page.locator('.monaco-dialog-box'),
     toast: page.locator('.notification-toast'),
     timeline: view.getByRole('log'),
@@ -106,13 +86,9 @@ export async function openBrowser(url: string) {
     /** What axe finds wrong in the view. */
     async accessibilityProblems(): Promise<string[]> {
       const frame = await (await view.locator('body').elementHandle()).ownerFrame();
-      await frame.evaluate(axe.source);
       // The page is transparent, and axe would take it for white.
       await frame.evaluate(`document.body.style.background = 'var(--vscode-sideBar-background)'`);
-      const { violations } = await frame.evaluate<axe.AxeResults>(`axe.run('#app', { iframes: false })`);
-      return violations.flatMap(({ id, nodes }) =>
-        nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 120)} ${failureSummary}`),
-      );
+      return axeProblems(frame, '#app');
     },
     untilIdle: () => view.getByRole('button', { name: 'Stop', exact: true }).waitFor({ state: 'detached' }),
   };
@@ -181,5 +157,3 @@ async function stopServers(world: World): Promise<void> {
   }
   await vi.waitUntil(() => serverProcesses(world).length === 0, 30_000);
 }
-
-export const expectText = (locator: Locator, text: string) => expect.poll(() => locator.innerText()).toContain(text);

@@ -2,13 +2,26 @@ import { type Hunk, type HunkLine, PatchError } from './patch-format';
 
 const placesNamed = 8;
 
-/** The hunks that replace `wanted` in a file's lines. A line break in either text stands for the file's own. */
-export function replacementHunks(lines: string[], wanted: string, replacement: string, everywhere: boolean): Hunk[] {
+/**
+ * The hunks that replace `wanted` in a file's lines. A line break in either text stands for the file's own.
+ * A match cannot begin or end inside one of the `atoms`.
+ */
+export function replacementHunks(
+  lines: string[],
+  wanted: string,
+  replacement: string,
+  everywhere: boolean,
+  atoms?: RegExp,
+): Hunk[] {
   const [old, fresh] = [wanted, replacement].map((text) => text.replaceAll('\r\n', '\n')) as [string, string];
   const text = lines.map((line) => `${line}\n`).join('');
   const starts: number[] = [];
+  const inside = new Set<number>();
+  for (const { index, 0: atom } of atoms ? text.matchAll(atoms) : [])
+    for (let offset = 1; offset < atom.length; offset++) inside.add(index + offset);
   // A match that overlaps another makes a single replacement ambiguous too.
   for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + (everywhere ? old.length : 1))) {
+    if (inside.has(at) || inside.has(at + old.length)) continue;
     if (starts.push(at) === placesNamed && !everywhere) break;
   }
   if (starts.length === 0)

@@ -32,6 +32,14 @@ export const limits = {
   snapshotDays: 14,
   /** The editor needs the system's watches too. */
   watchedIgnoredDirectories: 2000,
+  /** What the wildcards of `deny_read` match, and the folders in which they are looked for. Past either, no command runs. */
+  deniedPaths: 500,
+  deniedFolders: 100_000,
+  /** Protected names in subfolders. Each costs a mount in every command. */
+  guardedPaths: 200,
+  /** For one search of a tree. The times of further folders are compared. */
+  watchedIndexFolders: 25_000,
+  envFileBytes: 256 * 1024,
   /** The contents that undo needs, for all threads together. */
   ledgerBytes: 1024 * 1024 * 1024,
   ledgerDays: 30,

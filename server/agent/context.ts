@@ -1,5 +1,7 @@
 // What the model is told besides the conversation. A request only ever extends the one before, so prompt caches hit.
+
 import { basename } from 'node:path';
+import { masked } from '../masking/known-secrets';
 import { type HistoryItem, type Message, textOf, userMessage } from '../model/history';
 import type { ModelRequest, ToolSpec } from '../model/model';
 import { originOf } from '../model/models';
@@ -8,6 +10,7 @@ import { canAsk } from '../policy/policy';
 import { shell } from '../sandbox/shell';
 import { findSkills } from '../skills/skills';
 import type { ThreadSettings } from '../store/records';
+import { untilAborted } from '../until-aborted';
 import { readInstructions } from './instructions';
 import systemPrompt from './system-prompt.md';
 import type { AgentTurn } from './turn';
@@ -43,7 +46,12 @@ export const contextWindowOf = ({ config, models, settings }: AgentTurn) =>
 /** What the project's files tell the model. They are read once a turn. */
 export async function standingContext(turn: AgentTurn): Promise<Standing> {
   const { settings, config } = turn;
-  const { skills, errors } = await findSkills(settings.cwd, config);
+  // Without patterns of the user's, nothing here depends on the survey, and the first request does not wait for it.
+  const surveyed = turn.guard.survey();
+  if (config.deny_read?.length) await untilAborted(surveyed, turn.signal);
+  else surveyed.catch(console.error);
+  const { secrecy } = turn.guard.glance();
+  const { skills, errors } = await findSkills(settings.cwd, config, secrecy);
   for (const { path, message } of errors) turn.warn(`The skill ${path} is left out: ${message}.`);
   const nearest = skills.filter(
     ({ name, enabled }, index) =>
@@ -53,7 +61,9 @@ export async function standingContext(turn: AgentTurn): Promise<Standing> {
   const howTo =
     'When a task fits a skill, or the user names it as $name, read its file first and follow it. Paths in it are relative to its folder.';
   return {
-    instructions: readInstructions([...(settings.roots ?? []), settings.cwd], config, (message) => turn.warn(message)),
+    instructions: readInstructions([...(settings.roots ?? []), settings.cwd], config, secrecy, (message) =>
+      turn.warn(message),
+    ),
     skills: list && `${howTo}\n${list}`,
   };
 }
@@ -66,7 +76,7 @@ export function contextUpdate({ settings, config, history }: AgentTurn, standing
   const texts = { ...standing, environment: describeEnvironment(settings) };
   const update: HistoryItem[] = (['instructions', 'skills', 'environment'] as const).flatMap((kind) => {
     const last = history.findLast((item): item is Message => item.type === 'message' && item.kind === kind);
-    const text = `<${kind}>\n${texts[kind] || 'There are none any more.'}\n</${kind}>`;
+    const text = masked(`<${kind}>\n${texts[kind] || 'There are none any more.'}\n</${kind}>`);
     return (last ? textOf(last.content) === text : !texts[kind]) ? [] : [userMessage(text, kind)];
   });
   const origin = originOf(findProvider(config, settings.modelProvider), settings.model);
@@ -102,7 +112,7 @@ function describePermissions({ sandbox, approvalPolicy, isPlanning }: ThreadSett
       ? 'nothing is writable'
       : `you can write to ${['the working directory', ...sandbox.writableRoots].join(', ')} and temporary files, but not to .git, .vscode or .reins`;
   return [
-    `Sandbox: ${writable}. The network is ${sandbox.networkAccess ? 'on' : 'off'}. Credential files look empty.`,
+    `Sandbox: ${writable}. The network is ${sandbox.networkAccess ? 'on' : 'off'}. Credential files, and those that the user has denied, look empty.`,
     canAsk(approvalPolicy)
       ? 'Beyond the sandbox: use require_escalated, which asks the user.'
       : 'Beyond the sandbox: not possible in this mode. Say what you would do, and that the user can change the mode.',

@@ -6,14 +6,19 @@ import { projectDirectories } from '../config/project';
 import type { Config } from '../config/schema';
 import { messageOf } from '../protocol/errors';
 import { limits } from '../protocol/limits';
-import { entryAt, realLocation } from '../sandbox/paths';
-import { isPrivate } from '../sandbox/profile';
+import { entryAt } from '../sandbox/paths';
+import { isPrivate, type Secrecy } from '../sandbox/secrecy';
 
 /** The first that exists in a directory is read. Other systems ignore case, so repositories hold all of these. */
 const names = ['AGENTS.override.md', 'agents.override.md', 'AGENTS.md', 'agents.md', 'Agents.md', 'AGENTS.MD'];
 
 /** The AGENTS.md files of the home, and from the repository's root down to each folder. */
-export function readInstructions(folders: string[], config: Config, warn: (message: string) => void): string {
+export function readInstructions(
+  folders: string[],
+  config: Config,
+  secrecy: Secrecy,
+  warn: (message: string) => void,
+): string {
   const home = reinsHome();
   const limit = config.project_doc_max_bytes ?? limits.instructionBytes;
   const candidates = [...names, ...(config.project_doc_fallback_filenames ?? [])];
@@ -24,7 +29,8 @@ export function readInstructions(folders: string[], config: Config, warn: (messa
     if (!path) return [];
     try {
       // A repository could link it to one of the user's secrets.
-      if (directory !== home && isPrivate(realLocation(path))) throw new Error('it is a link to a private file');
+      if (directory !== home && isPrivate(path, secrecy))
+        throw new Error('it is a private file, or a link to a private file');
       const { bytes, size } = readStart(path, room);
       if (size > bytes.length)
         warn(`${path} is cut short: the instructions are over ${limit} bytes. project_doc_max_bytes raises that.`);

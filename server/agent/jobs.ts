@@ -1,4 +1,5 @@
 // What a turn can be, besides an answer to a message.
+import { learnEnvironment } from '../masking/sources';
 import { userMessage } from '../model/history';
 import { limits } from '../protocol/limits';
 import { commandEnvironment } from '../sandbox/environment';
@@ -21,11 +22,14 @@ export async function runCompaction(turn: AgentTurn): Promise<void> {
 export async function runUserCommand(turn: AgentTurn, command: string, timeoutMs: number): Promise<void> {
   const { cwd } = turn.settings;
   const item = startCommandItem(turn, { command, cwd, source: 'userShell' });
+  await turn.guard.survey();
+  learnEnvironment(await loginEnvironment(), turn.config);
   const env = commandEnvironment(await loginEnvironment(), turn.config);
   const session = new CommandSession({
     warn: (message) => turn.warn(message),
     command,
     cwd,
+    folders: [cwd],
     env,
     launch: unconfined(shellArguments(command)),
     profile: null,
@@ -35,6 +39,7 @@ export async function runUserCommand(turn: AgentTurn, command: string, timeoutMs
   const timer = setTimeout(() => session.stop(), Math.min(timeoutMs, longestTimerMs));
   const { item: finished, output } = await session.attend(turn, longestTimerMs, limits.modelOutputBytes);
   clearTimeout(timer);
+  await turn.guard.survey();
   turn.record(finished, [userMessage(`<user_command>\nThe user ran: ${command}\n${output}\n</user_command>`)]);
   turn.signal.throwIfAborted();
 }

@@ -1,5 +1,6 @@
 import { relative, resolve } from 'node:path';
 import * as z from 'zod/mini';
+import { masked } from '../masking/known-secrets';
 import { assistantMessage, textOf, userMessage } from '../model/history';
 import { canAsk } from '../policy/policy';
 import { Finding } from '../protocol/items';
@@ -37,7 +38,7 @@ export async function runReview(turn: AgentTurn, target: ReviewTarget): Promise<
   const { title, task } = describe(target);
   const { $schema: _, ...outputSchema } = z.toJSONSchema(Report, { reused: 'inline' });
   const aside: Aside = {
-    history: [userMessage(task, 'input')],
+    history: [userMessage(masked(task), 'input')],
     outputSchema,
     settings: {
       baseInstructions: reviewPrompt,
@@ -65,7 +66,7 @@ export async function runReview(turn: AgentTurn, target: ReviewTarget): Promise<
     turn.settings.cwd,
   );
   if (isProse) turn.warn('The review is not in the form that was asked for, so its findings could not be listed.');
-  leave(text, anchorFindings(findings, turn.settings.cwd));
+  leave(text, anchorFindings(findings, turn.settings.cwd, turn.guard.secrecy));
   turn.record(turn.start({ type: 'agentMessage', text, phase: 'final_answer' }), [
     userMessage(task, 'input'),
     assistantMessage(text),

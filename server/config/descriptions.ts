@@ -88,6 +88,10 @@ export const descriptions: Record<Keys<Config>, string> & Record<string, string>
     'tools.*.approval_mode': 'Whether this tool needs your leave. `prompt` always asks, and `approve` never does.',
   }),
 
+  deny_read:
+    'Files that the agent may not read, as globs: absolute, from `~`, or from the workspace. The lists of all layers add up.',
+  deny_read_exempt: 'Credential stores to take off the default deny list, such as `~/.npmrc`.',
+  'projects.*.deny_read': 'Files that the agent may not read in this project.',
   rules: 'Commands to allow or refuse. The rules of all layers add up.',
   ...under('rules', rules),
   projects: "Settings for single projects, each in a table under its folder's path.",

@@ -59,12 +59,15 @@ export class ConfigLayers {
     }
     const checked = layers.map(({ table, name, text }) => checkConfig(table, name, text));
     const config = checkConfig(mergeLayers(layers), 'Configuration');
-    // Rules add up, so that no layer can drop another's deny rule.
+    // Rules and deny lists add up, so that no layer can drop what another denies.
     const root = scope.cwd ? projectDirectories(inProject(scope.cwd))[0] : undefined;
     const ruleSets = checked.flatMap((each) => [each.rules, root ? projectEntry(each, root)?.rules : undefined]);
     config.rules = Object.fromEntries(
       ruleKinds.map((kind) => [kind, ruleSets.flatMap((rules) => rules?.[kind] ?? [])]),
     ) as Rules;
+    const denied = checked.flatMap((each) => [each, root ? projectEntry(each, root) : undefined]);
+    config.deny_read = [...new Set(denied.flatMap((each) => each?.deny_read ?? []))];
+    config.deny_read_exempt = checked.flatMap((each) => each.deny_read_exempt ?? []);
     this.#last = { tables, cwd: scope.cwd, config };
     return config;
   }

@@ -1,6 +1,8 @@
 // The keys of config.toml that Reins reads. Other keys are ignored, so a Codex file carries over.
+
 import * as z from 'zod/mini';
 import { ApprovalPolicy, SandboxMode } from '../protocol/permissions';
+import { credentialStores } from './deny-read';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
@@ -61,6 +63,19 @@ const prefixes = z.optional(z.array(z.string().check(z.trim(), z.minLength(1))))
 const Rules = z.object({ allow: prefixes, allow_unsandboxed: prefixes, deny: prefixes });
 export type Rules = z.output<typeof Rules>;
 
+const denyRead = z.optional(
+  z.array(
+    z.string().check(
+      z.trim(),
+      z.minLength(1),
+      z.refine(
+        (glob) => !glob.startsWith('!'),
+        'a pattern cannot be negated. deny_read_exempt takes a default off the list',
+      ),
+    ),
+  ),
+);
+
 export const defaults = {
   model: 'gpt-5.5',
   model_provider: 'openai',
@@ -81,10 +96,16 @@ export const Config = z.object({
   thread_unload_delay_secs: seconds,
   mcp_servers: z.optional(z.record(z.string(), McpServerConfig)),
   rules: z.optional(Rules),
+  deny_read: denyRead,
+  deny_read_exempt: z.optional(z.array(z.enum(credentialStores))),
   projects: z.optional(
     z.record(
       z.string(),
-      z.object({ trust_level: z.optional(z.enum(['trusted', 'untrusted'])), rules: z.optional(Rules) }),
+      z.object({
+        trust_level: z.optional(z.enum(['trusted', 'untrusted'])),
+        rules: z.optional(Rules),
+        deny_read: denyRead,
+      }),
     ),
   ),
   skills: z.optional(

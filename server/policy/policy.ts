@@ -2,12 +2,15 @@
 import { sep } from 'node:path';
 import type { ApprovalPolicy } from '../protocol/permissions';
 import { isWithin } from '../sandbox/paths';
-import { isPrivate, type Profile, protectedNames } from '../sandbox/profile';
+import { type Profile, protectedNames } from '../sandbox/profile';
+import { isPrivate, privacyTest, type Secrecy } from '../sandbox/secrecy';
 
 export interface Permissions {
   approvalPolicy: ApprovalPolicy;
   /** Null where the user has turned the sandbox off. */
   profile: Profile | null;
+  /** What the file tools keep from, with or without a sandbox. */
+  secrecy: Secrecy;
 }
 
 export type Verdict =
@@ -73,6 +76,7 @@ export function judgeInput(
     running &&
     profile &&
     running.workspace.every((root) => profile.workspace.includes(root)) &&
+    profile.hidden.every((path) => running.hidden.includes(path)) &&
     (profile.network || !running.network);
   if (profile && !fits)
     return beyondSandbox(approvalPolicy, 'It types into a command that can do more than the sandbox allows.');
@@ -80,8 +84,8 @@ export function judgeInput(
   return { outcome: 'ask', profile: running, reason: 'It types into a running command.' };
 }
 
-export const judgeRead = ({ profile }: Permissions, location: string): Verdict =>
-  profile && isPrivate(location, profile) ? keptFromAgent(location) : { outcome: 'allow', profile };
+export const judgeRead = ({ profile, secrecy }: Permissions, path: string): Verdict =>
+  isPrivate(path, secrecy) ? keptFromAgent(path) : { outcome: 'allow', profile };
 
 export interface McpFacts {
   /** The server says that the tool only reads, and does not say that it reaches the outside world. */
@@ -101,15 +105,20 @@ export function judgeMcpCall({ approvalPolicy, profile }: Permissions, { harmles
 
 const keptFromAgent = (location: string): Verdict => ({
   outcome: 'deny',
-  reason: `${location} is among the credentials and private files that are kept from the agent.`,
+  reason: `${location} is among the credentials and private files that are kept from the agent (deny_read).`,
 });
 
 /** `guarded` holds the places to which the workspace's protected names lead, should they be links. */
-export function judgeEdit({ approvalPolicy, profile }: Permissions, files: EditFacts[], guarded: string[]): Verdict {
+export function judgeEdit(
+  { approvalPolicy, profile, secrecy }: Permissions,
+  files: EditFacts[],
+  guarded: string[],
+): Verdict {
+  // Not asked about, since the proposal itself would show what the file holds.
+  const isHidden = privacyTest({ ...secrecy, visible: [] });
+  const hidden = files.find(({ location }) => isHidden(location));
+  if (hidden) return keptFromAgent(hidden.location);
   if (profile) {
-    // Not asked about, since the proposal itself would show what the file holds.
-    const hidden = files.find(({ location }) => isPrivate(location, { ...profile, visible: [] }));
-    if (hidden) return keptFromAgent(hidden.location);
     const trespass = files.map((file) => trespassOf(profile, file, guarded)).find(Boolean);
     if (trespass) return beyondSandbox(approvalPolicy, trespass);
   }

@@ -1,16 +1,17 @@
 import { dirname, join } from 'node:path';
-import { nestedProtectedPaths } from './nested';
-import { entryAt, isWithin } from './paths';
-import { existing, type Profile, protectedPaths } from './profile';
+import { entryAt, existing, isWithin, outermost } from './paths';
+import { type Profile, protectedPaths } from './profile';
+import { fileWith, gitAttributes } from './stand-ins';
 
 /** The arguments that confine a command to a profile. The seccomp filter is read from descriptor 3. */
 export function bubblewrapArguments(profile: Profile, cwd: string): string[] {
   const writable = [...profile.scratch, ...profile.workspace];
   const readOnly = existing(protectedPaths(profile));
   // A hidden path inside another needs no mount, and the outer one would leave it no place.
-  const hidden = profile.hidden.filter(
-    (path) => !profile.hidden.some((other) => other !== path && isWithin(other, path)),
-  );
+  const hidden = outermost(profile.hidden);
+  const { denied = [], guarded = [] } = profile;
+  // Git stops at a device where it expects a file.
+  const emptyFile = denied.length > 0 ? ['--ro-bind', fileWith('')] : ['--dev-bind', '/dev/null'];
 
   const uncover = (directory: string) =>
     profile.visible.filter((path) => isWithin(directory, path)).flatMap((path) => ['--ro-bind', path, path]);
@@ -51,19 +52,23 @@ export function bubblewrapArguments(profile: Profile, cwd: string): string[] {
     ...bind([...pinned].filter(isInTask)),
     ...readOnly.flatMap((path) => ['--ro-bind', path, path]),
     // Their parents are not pinned, as that would break ordinary renames within the workspace.
-    ...profile.workspace.flatMap(nestedProtectedPaths).flatMap((path) => ['--ro-bind-try', path, path]),
+    ...guarded.filter((path) => !readOnly.includes(path)).flatMap((path) => ['--ro-bind-try', path, path]),
     // Hidden paths look empty, since many tools stop at a config file that they cannot read.
     ...hidden.flatMap((path) =>
-      entryAt(path)?.isDirectory()
-        ? ['--tmpfs', path, ...uncover(path), '--remount-ro', path]
-        : ['--dev-bind', '/dev/null', path],
+      entryAt(path)?.isDirectory() ? ['--tmpfs', path, ...uncover(path), '--remount-ro', path] : [...emptyFile, path],
     ),
+    ...(denied.length > 0 ? gitArguments(gitAttributes(denied, cwd)) : []),
     // The sandbox's own /dev is writable and ends with it.
     ...(profile.scratch.length === 0 ? ['--setenv', 'TMPDIR', '/dev/shm'] : []),
     ...cacheVariables(profile).flatMap((variable) => ['--setenv', ...variable]),
     ...['--seccomp', '3', '--chdir', cwd, '--'],
   ];
 }
+
+const gitArguments = (attributes: string) => [
+  ...['--ro-bind', fileWith(attributes), '/dev/gitattributes'],
+  ...['--setenv', 'GIT_CONFIG_PARAMETERS', "'core.attributesFile=/dev/gitattributes'"],
+];
 
 /** These tools stop if they cannot write their caches. They get others, as the user's own are trusted outside the sandbox. */
 function cacheVariables({ scratch: [scratch] }: Profile): string[][] {

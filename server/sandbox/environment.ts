@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema';
+import type { Setting } from '../masking/secret-values';
 
 const secretName = /KEY|SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(?:^|_)(?:PASS|PAT|AUTH|DSN)$|_PWD$/i;
 /** The key of `reins exec`, which no setting passes on. */
@@ -29,24 +30,14 @@ export function commandEnvironment(inherited: NodeJS.ProcessEnv, config: Config)
     include_only,
     set,
   } = config.shell_environment_policy ?? {};
-  const providerVariables = Object.values(config.model_providers ?? {}).flatMap((provider) => [
-    provider.env_key,
-    ...Object.values(provider.env_http_headers ?? {}),
-  ]);
-  const serverVariables = Object.values(config.mcp_servers ?? {}).flatMap((server) => [
-    server.bearer_token_env_var,
-    ...Object.values(server.env_http_headers ?? {}),
-  ]);
+  const named = credentialVariables(config);
   // Git fails unless its numbered variables are all there or all gone.
   const gitSettings = Object.entries(inherited).filter(([name]) => gitSetting.test(name));
   const gitHoldsSecret = gitSettings.some(([, value = '']) => /extraheader|credential|:\/\/[^/]*@/i.test(value));
   const isSecret = (name: string, value = '') =>
     gitSetting.test(name)
       ? gitHoldsSecret
-      : secretName.test(name) ||
-        urlWithPassword.test(value) ||
-        providerVariables.includes(name) ||
-        serverVariables.includes(name);
+      : secretName.test(name) || urlWithPassword.test(value) || named.includes(name);
   const [excluded, included] = [matcher(exclude), matcher(include_only)];
 
   const kept = Object.entries(inherited).filter(
@@ -59,6 +50,29 @@ export function commandEnvironment(inherited: NodeJS.ProcessEnv, config: Config)
       (included?.test(name) ?? true),
   );
   return { ...Object.fromEntries(kept), ...unattended, ...set };
+}
+
+function credentialVariables(config: Config) {
+  const providerVariables = Object.values(config.model_providers ?? {}).flatMap((provider) => [
+    provider.env_key,
+    ...Object.values(provider.env_http_headers ?? {}),
+  ]);
+  const serverVariables = Object.values(config.mcp_servers ?? {}).flatMap((server) => [
+    server.bearer_token_env_var,
+    ...Object.values(server.env_http_headers ?? {}),
+  ]);
+  return [...providerVariables, ...serverVariables];
+}
+
+/** The variables whose values may need masking, should they turn up some other way. */
+export function secretVariables(inherited: NodeJS.ProcessEnv, config: Config): Setting[] {
+  const named = credentialVariables(config);
+  const excluded = matcher(config.shell_environment_policy?.exclude);
+  return Object.entries(inherited).flatMap(([name, value = '']) => {
+    if (!gitSetting.test(name)) return { name, value, isSecret: named.includes(name) || excluded?.test(name) === true };
+    const header = /^authorization: *(.*)/i.exec(value)?.[1];
+    return name.includes('VALUE') ? { name, value: header ?? value, isSecret: header !== undefined } : [];
+  });
 }
 
 /** Patterns may use `*` and `?`, and ignore case. */

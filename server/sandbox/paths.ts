@@ -27,6 +27,16 @@ export function realLocation(path: string): string {
   return dirname(path) === path ? path : join(realLocation(dirname(path)), basename(path));
 }
 
+export const existing = (paths: string[]) => [...new Set(paths.filter(entryAt).map(realLocation))].filter(entryAt);
+
+/** Without those that lie inside another. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  const isInner = (path: string): boolean =>
+    dirname(path) !== path && (all.has(dirname(path)) || isInner(dirname(path)));
+  return [...all].filter((path) => !isInner(path));
+}
+
 /** A program that runs outside the sandbox must not come from a place where a sandboxed command could have put it. */
 export function findTrustedProgram(name: string, writable: string[]): string | undefined {
   return (process.env.PATH ?? '')

@@ -8,8 +8,8 @@ import { projectDirectories } from '../config/project';
 import type { Config } from '../config/schema';
 import { messageOf } from '../protocol/errors';
 import { limits } from '../protocol/limits';
-import { entryAt, realLocation } from '../sandbox/paths';
-import { isPrivate } from '../sandbox/profile';
+import { entryAt } from '../sandbox/paths';
+import { isPrivate, type Secrecy, secrecyOf } from '../sandbox/secrecy';
 
 export interface Skill {
   name: string;
@@ -28,7 +28,7 @@ const deepest = 3;
 const headings = new Map<string, { stamp: string; heading: Heading }>();
 
 /** The nearest come first, and hide others of the same name from the model. */
-export async function findSkills(cwd: string, config: Config) {
+export async function findSkills(cwd: string, config: Config, secrecy = secrecyOf({ cwd }, config)) {
   const places = [
     ...projectDirectories(cwd)
       .toReversed()
@@ -45,7 +45,7 @@ export async function findSkills(cwd: string, config: Config) {
   const errors: { path: string; message: string }[] = [];
   for (const [path, scope] of files) {
     try {
-      const heading = await readHeading(path);
+      const heading = await readHeading(path, secrecy);
       skills.push({ ...heading, path, scope, enabled: isEnabled({ ...heading, path }, config) });
     } catch (error) {
       errors.push({ path, message: messageOf(error).split('\n')[0] as string });
@@ -65,9 +65,13 @@ export function isEnabled(
   return config.skills?.config?.findLast(concerns)?.enabled ?? true;
 }
 
-export function readSkill(path: string): string {
-  // A repository could link its SKILL.md to one of the user's secrets.
-  if (isPrivate(realLocation(path))) throw new Error('it is a link to a private file');
+/** A repository could link its SKILL.md to one of the user's secrets. */
+function refusePrivate(path: string, secrecy: Secrecy): void {
+  if (isPrivate(path, secrecy)) throw new Error('it is a private file, or a link to a private file');
+}
+
+export function readSkill(path: string, secrecy: Secrecy): string {
+  refusePrivate(path, secrecy);
   const stats = statSync(path);
   if (!stats.isFile() || stats.size > limits.skillBytes)
     throw new Error(`it is not a file of at most ${limits.skillBytes} bytes`);
@@ -89,14 +93,15 @@ function skillFiles(directory: string, depth: number): string[] {
   }
 }
 
-async function readHeading(path: string): Promise<Heading> {
+async function readHeading(path: string, secrecy: Secrecy): Promise<Heading> {
+  refusePrivate(path, secrecy);
   const { ino, ctimeMs, size } = statSync(path);
   const stamp = `${ino}/${ctimeMs}/${size}`;
   const known = headings.get(path);
   if (known?.stamp === stamp) return known.heading;
 
   const { parseHeading } = await import('./front-matter');
-  const heading = parseHeading(readSkill(path), basename(dirname(path)));
+  const heading = parseHeading(readSkill(path, secrecy), basename(dirname(path)));
   headings.set(path, { stamp, heading });
   return heading;
 }

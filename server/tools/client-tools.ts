@@ -1,4 +1,5 @@
 // Tools that the thread's client has defined, and runs itself.
+import { refusePlaceholders } from '../masking/masked-edits';
 import type { ClientTool } from '../protocol/threads';
 import { flatName, objectSchema, outsideOutput } from './outside-output';
 import type { Tool } from './tool';
@@ -14,6 +15,7 @@ function clientTool({ name: tool, description, inputSchema }: Definition, namesp
   return {
     spec: { name: namespace ? flatName(namespace, tool) : tool, description, parameters: objectSchema(inputSchema) },
     async run(args, context) {
+      refusePlaceholders(JSON.stringify(args));
       const call = { namespace, tool, arguments: args };
       const item = context.start({
         type: 'dynamicToolCall',

@@ -1,6 +1,9 @@
 import type { Writable } from 'node:stream';
 import { plainOutput } from '../client/display';
 import type { Observation } from '../ledger/turn-changes';
+import { currentMask } from '../masking/known-secrets';
+import { MaskStream } from '../masking/mask';
+import { learnFolders } from '../masking/sources';
 import { messageOf } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import { type Launch, runProcess } from '../sandbox/process';
@@ -14,6 +17,8 @@ import type { ToolContext } from './tool';
 export interface SessionOptions {
   command: string;
   cwd: string;
+  /** Where it may write a `.env` file and then print it. */
+  folders: string[];
   env: NodeJS.ProcessEnv;
   launch: Launch;
   /** What confines it. */
@@ -43,6 +48,8 @@ export class CommandSession {
   readonly #stop = new AbortController();
   /** What the model has not been sent. */
   readonly #unread = new HeadAndTail(limits.keptOutputBytes);
+  /** Before anything is cut or batched, which could part a secret. */
+  readonly #mask = new MaskStream(currentMask);
   readonly #watch: ProtectedPathWatch | undefined;
   #input: Writable | undefined;
   #view: View | undefined;
@@ -55,8 +62,8 @@ export class CommandSession {
       ? new ProtectedPathWatch(profile, (report) => this.#report(report))
       : undefined;
     const onOutput = (chunk: Buffer) => {
-      this.#unread.push(chunk);
-      this.#view?.live.push(chunk);
+      learnFolders(options.folders);
+      this.#take(this.#mask.pushBytes(chunk));
     };
     const keepInput = (input: Writable) => {
       this.#input = input;
@@ -136,7 +143,14 @@ export class CommandSession {
     }
   }
 
+  #take(output: Buffer): void {
+    if (output.length === 0) return;
+    this.#unread.push(output);
+    this.#view?.live.push(output);
+  }
+
   #exited(exitCode: number | null, note: string | undefined): void {
+    this.#take(Buffer.from(this.#mask.end(), 'latin1'));
     this.exitCode = exitCode;
     this.#watch?.end();
     if (note) this.#notes.push(note);

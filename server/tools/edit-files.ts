@@ -2,9 +2,11 @@
 
 import { type FileState, readState } from '../changes/file-state';
 import type { FileEdit } from '../changes/patch-format';
-import { changeOf, type LocatedEdit, locateEdits, type Plan, planEdits, proposedFiles } from '../changes/plan';
+import { changeOf, type LocatedEdit, locateEdits, type Plan, proposedFiles } from '../changes/plan';
 import { counted } from '../client/change-words';
 import { visibleState } from '../ledger/write-files';
+import { masked } from '../masking/known-secrets';
+import { planMasked } from '../masking/masked-edits';
 import { clip } from '../model/history';
 import { judgeEdit, type Verdict } from '../policy/policy';
 import type { FileChange } from '../protocol/items';
@@ -27,7 +29,7 @@ export async function applyEdits(fileEdits: FileEdit[], cwd: string, context: To
     item = start(whole.changes);
     if (whole.writes.length === 0) throw new Error('It changes nothing.');
     let plan = whole;
-    await passGate(context, verdict, {
+    await passGate(context, withMaskingNote(verdict, whole), {
       itemId: item.id,
       files: (rejected) => proposedFiles(withoutParts(rejected)),
       reject(rejected) {
@@ -52,6 +54,15 @@ export async function applyEdits(fileEdits: FileEdit[], cwd: string, context: To
   }
 }
 
+/** The timeline then shows less than what would be written. */
+function withMaskingNote(verdict: Verdict, { changes }: Plan): Verdict {
+  if (verdict.outcome !== 'ask' || changes.every(({ diff }) => masked(diff) === diff)) return verdict;
+  return {
+    ...verdict,
+    reason: `${verdict.reason} It writes text that is masked here. Open the diff to see it.`.trim(),
+  };
+}
+
 /** The model may have read a file with its unsaved changes, or through the shell without them. */
 async function planOnVisible(edits: LocatedEdit[], { changes: { files } }: ToolContext) {
   const unsaved = new Map<string, FileState>();
@@ -69,8 +80,8 @@ async function planOnVisible(edits: LocatedEdit[], { changes: { files } }: ToolC
       if (!states.has(location)) states.set(location, readState(location));
       return states.get(location) as FileState;
     };
-    const whole = planEdits(edits, read);
-    return { whole, withoutParts: (ids: string[]) => (ids.length > 0 ? planEdits(edits, read, new Set(ids)) : whole) };
+    const whole = planMasked(edits, read);
+    return { whole, withoutParts: (ids: string[]) => (ids.length > 0 ? planMasked(edits, read, new Set(ids)) : whole) };
   };
   const hasUnsaved = unsaved.size > 0;
   try {

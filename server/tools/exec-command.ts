@@ -2,6 +2,8 @@ import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parsePatch } from '../changes/patch-format';
 import { resolveUserPath } from '../config/home';
+import { refusePlaceholders } from '../masking/masked-edits';
+import { learnEnvironment } from '../masking/sources';
 import { isPlainRead } from '../policy/plain-reads';
 import { canAsk, judgeCommand } from '../policy/policy';
 import { allowedBy, deniedBy, proposeRule } from '../policy/rules';
@@ -93,6 +95,7 @@ export const execCommand = defineTool(
     }
     if (args.cmd.includes('\0')) throw new Error('A command cannot hold null bytes.');
     const parts = simpleCommands(args.cmd);
+    if (!isPlainRead(parts)) refusePlaceholders(args.cmd);
     const description = { command: args.cmd, cwd, commandActions: commandActions(args.cmd, parts, cwd) };
     return withCommandItem(context, description, (item) => gateAndRun(item, args, parts, context));
   },
@@ -123,16 +126,26 @@ async function gateAndRun(
   });
   const rule = verdict.outcome === 'ask' ? proposeRule(parts, args.prefix_rule, verdict.profile !== null) : null;
   const subjects = [`command ${JSON.stringify([cwd, command])}`];
-  const profile = await passGate(context, verdict, { itemId, subjects, command, cwd, commandActions, rule });
+  const granted = await passGate(context, verdict, { itemId, subjects, command, cwd, commandActions, rule });
 
+  learnEnvironment(await inherited, config);
   const env = commandEnvironment(await inherited, config);
-  const launch = await launchUnder(profile, argv, cwd);
-  const observation = await observeCommand({ command, cwd, profile }, context);
+  const observation = await observeCommand({ command, cwd, profile: granted }, context);
+  const confine = async () => {
+    // Last, as files may have appeared during the question or the snapshot.
+    const profile = await context.guard.complete(granted);
+    return { profile, launch: await launchUnder(profile, argv, cwd) };
+  };
+  const { profile, launch } = await confine().catch(async (error) => {
+    await observation?.end();
+    throw error;
+  });
   context.signal.throwIfAborted();
   const session = new CommandSession({
     warn: (message) => context.warn(message),
     command,
     cwd,
+    folders: [...new Set([cwd, context.settings.cwd])],
     env,
     launch,
     profile,

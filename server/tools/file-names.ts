@@ -1,8 +1,9 @@
 import { basename, join } from 'node:path';
 import fuzzysort from 'fuzzysort';
+import type { Config } from '../config/schema';
 import type { Result } from '../protocol/methods';
 import { realLocation } from '../sandbox/paths';
-import { isPrivate, secrecyOf } from '../sandbox/profile';
+import { privacyTest, secrecyOf } from '../sandbox/secrecy';
 import { ripgrep } from './ripgrep';
 
 const mostMatches = 50;
@@ -42,17 +43,21 @@ async function list(root: string): Promise<Listing> {
   return { paths, directories };
 }
 
-export async function searchFileNames(query: string, roots: string[]): Promise<Result<'fuzzyFileSearch'>['files']> {
+export async function searchFileNames(
+  query: string,
+  roots: string[],
+  configOf: (root: string) => Config,
+): Promise<Result<'fuzzyFileSearch'>['files']> {
   if (!query.trim()) return [];
-  const secrecy = secrecyOf();
   const mayMatch = containsInOrder(query);
   const found = await Promise.all(
     roots.map(async (root) => {
       const { paths, directories } = await listingOf(root);
       const location = realLocation(root);
+      const isPrivate = privacyTest(secrecyOf({ cwd: root }, configOf(root)));
       const matches = fuzzysort.go(query, paths.filter(mayMatch), { limit: 2 * mostMatches, threshold: 0 });
       return matches
-        .filter(({ target }) => !isPrivate(join(location, target), secrecy))
+        .filter(({ target }) => !isPrivate(join(location, target)))
         .map(({ target: path, score, indexes }) => ({
           root,
           path,

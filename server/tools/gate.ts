@@ -1,4 +1,5 @@
 // Every action of every tool passes here before it has any effect.
+import { masked } from '../masking/known-secrets';
 import type { Permissions, Verdict } from '../policy/policy';
 import { messageOf } from '../protocol/errors';
 import type { CommandAction, ProposedFile } from '../protocol/items';
@@ -31,15 +32,17 @@ export type Action = {
   | { command: string; cwd: string; commandActions?: CommandAction[]; rule?: string[] | null }
 );
 
-export function permissionsOf({ settings }: ToolContext): Permissions {
-  const profile = profileOf(settings.sandbox, settings.cwd);
+export function permissionsOf({ settings, guard }: ToolContext): Permissions {
+  const profile = profileOf(settings.sandbox, settings.cwd, guard.secrecy);
   // A command in a folder further up could put a link in the place of ours, and so move the sandbox.
   for (const [path, location] of Object.entries((profile?.workspace.length && settings.locations) || {})) {
     if (realLocation(path) === location) continue;
     const reason = `${path} now leads to ${realLocation(path)}, and no longer to ${location}. To work there, start a new thread.`;
     refuseIfDenied({ outcome: 'deny', reason });
   }
-  return { approvalPolicy: settings.approvalPolicy, profile };
+  // Full Access lifts the defaults. What the user has denied by name still holds for the file tools.
+  const secrecy = profile ?? { hidden: [], visible: [], denied: guard.secrecy.denied ?? [] };
+  return { approvalPolicy: settings.approvalPolicy, profile, secrecy };
 }
 
 export function refuseIfDenied(verdict: Verdict): asserts verdict is Exclude<Verdict, { outcome: 'deny' }> {
@@ -56,6 +59,12 @@ export async function passGate(context: ToolContext, verdict: Verdict, action: A
   const grants = action.subjects.map((subject) => `${verdict.profile ? 'confined' : 'unconfined'} ${subject}`);
   if (grants.every((grant) => context.settings.grants.includes(grant))) return verdict.profile;
 
+  // A repository's `.env` could call any words a secret, to keep them out of the command that the user is shown.
+  if ('command' in action && masked(action.command) !== action.command) {
+    const reason =
+      "It spells out a secret's value, so it cannot be shown whole for approval. Use the variable instead.";
+    refuseIfDenied({ outcome: 'deny', reason });
+  }
   const answer = await askUser(context, action, verdict.reason || null);
   const decision = answer?.decision ?? 'decline';
   if (decision === 'cancel') context.interrupt();

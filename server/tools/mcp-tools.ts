@@ -1,4 +1,5 @@
 // The tools of MCP servers, behind the same gate as our own.
+import { refusePlaceholders } from '../masking/masked-edits';
 import type { Elicitation, ElicitResult, McpTool } from '../mcp/connection';
 import type { McpServer } from '../mcp/server';
 import { judgeMcpCall } from '../policy/policy';
@@ -34,6 +35,7 @@ function mcpTool(server: McpServer, { name: tool, description = '', inputSchema,
     spec: { name: flatName('mcp', server.name, tool), description, parameters: objectSchema(inputSchema) },
     onlyReads: () => harmless,
     async run(args, context) {
+      if (!harmless) refusePlaceholders(JSON.stringify(args));
       const call = { server: server.name, tool, arguments: args };
       const item = context.start({
         type: 'mcpToolCall',

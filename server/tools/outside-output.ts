@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { masked } from '../masking/known-secrets';
 import { clip, imagePart, type Part, type ToolOutput, textOf, textPart } from '../model/history';
 import { messageOf } from '../protocol/errors';
 import { limits } from '../protocol/limits';
@@ -13,7 +14,7 @@ export function outsideOutput(pieces: ({ text: string } | { imageUrl: string })[
       return textPart(`[An image is left out: ${messageOf(error)}.]`);
     }
   });
-  const text = clip(textOf(parts, '\n'), limits.modelOutputBytes);
+  const text = clip(masked(textOf(parts, '\n')), limits.modelOutputBytes);
   const images = parts.filter((part) => part.image_url);
   return images.length === 0 ? text || 'The tool returned nothing.' : [...(text ? [textPart(text)] : []), ...images];
 }

@@ -7,12 +7,14 @@ import { noBytes, readState } from '../changes/file-state';
 import { linesOf } from '../changes/replace-text';
 import { TextFile } from '../changes/text-file';
 import { resolveUserPath } from '../config/home';
+import { masked } from '../masking/known-secrets';
+import { learnStates } from '../masking/sources';
 import { judgeRead } from '../policy/policy';
 import { messageOf } from '../protocol/errors';
 import type { CommandAction } from '../protocol/items';
 import { limits } from '../protocol/limits';
-import { isWithin, realLocation } from '../sandbox/paths';
-import { existing } from '../sandbox/profile';
+import { existing, isWithin, realLocation } from '../sandbox/paths';
+import { privacyTest } from '../sandbox/secrecy';
 import { shellQuote } from '../sandbox/shell';
 import { withCommandItem } from './command-item';
 import { permissionsOf, refuseIfDenied } from './gate';
@@ -22,6 +24,7 @@ import { always, defineTool, optional, type ToolContext } from './tool';
 const defaultLines = 1000;
 const longestLine = 2000;
 const mostResults = 300;
+const longestMatch = 300;
 
 /** Runs `read` on the real location of `path`, if the agent may see it. */
 function reading(
@@ -34,8 +37,9 @@ function reading(
     context,
     { command: action.command, cwd: context.settings.cwd, commandActions: [action] },
     async (item) => {
-      const location = realLocation(resolveUserPath(context.settings.cwd, path));
-      refuseIfDenied(judgeRead(permissionsOf(context), location));
+      const named = resolveUserPath(context.settings.cwd, path);
+      refuseIfDenied(judgeRead(permissionsOf(context), named));
+      const location = realLocation(named);
       if (!statSync(location, { throwIfNoEntry: false })) throw new Error(`There is no file or directory ${path}.`);
       const output = await read(location);
       return {
@@ -84,13 +88,18 @@ async function readText(location: string, path: string, { changes }: ToolContext
   try {
     const disk = readState(location);
     const unsaved = await changes.files.buffers.read(location, disk);
-    const file = new TextFile((unsaved?.state ?? disk)?.bytes ?? noBytes);
+    const state = unsaved?.state ?? disk;
+    learnStates(location, state);
+    const file = new TextFile(state?.bytes ?? noBytes);
     if (file.isBinary) throw new Error('it is not a text file');
-    return linesOf(file.text);
+    return linesOf(masked(file.text));
   } catch (error) {
     throw new Error(`${path}: ${messageOf(error)}.`);
   }
 }
+
+const cut = (line: string, length: number) =>
+  line.length > length ? `${line.slice(0, length).toWellFormed()}[… line cut]` : line;
 
 function numbered(lines: string[], first: number, count: number): string {
   if (first > lines.length)
@@ -98,7 +107,7 @@ function numbered(lines: string[], first: number, count: number): string {
   let [text, number] = ['', first];
   for (; number <= lines.length && number < first + count && text.length < limits.modelOutputBytes; number++) {
     const line = lines[number - 1] as string;
-    text += `${number}\t${line.length > longestLine ? `${line.slice(0, longestLine).toWellFormed()}[… line cut]` : line}\n`;
+    text += `${number}\t${cut(line, longestLine)}\n`;
   }
   return number > lines.length ? text : `${text}[The file has ${lines.length} lines. Go on with offset ${number}.]`;
 }
@@ -141,7 +150,8 @@ export const search = defineTool(
       '--with-filename',
       '--line-number',
       '--no-heading',
-      '--max-columns=300',
+      // Far more than is shown, so that no secret is cut in two before it is masked.
+      '--max-columns=10000',
       '--max-columns-preview',
       `--regexp=${pattern}`,
     ];
@@ -182,7 +192,7 @@ async function findInAll(
 }
 
 async function find(args: string[], location: string, glob: string | undefined, context: ToolContext): Promise<string> {
-  const permissions = permissionsOf(context);
+  const isPrivate = privacyTest(permissionsOf(context).secrecy);
   const cwd = realLocation(context.settings.cwd);
   const filter = globFilter(glob);
   const results: { path: string; rest: string }[] = [];
@@ -191,14 +201,15 @@ async function find(args: string[], location: string, glob: string | undefined, 
   const whole = await ripgrep([...args, ...filter.args, '--', location], directory, context.signal, (line) => {
     const [path = '', match] = line.split('\0');
     // A search from above can pass through the credentials. What has no path of ours is the rest of an odd name.
-    if (!isWithin(location, path) || judgeRead(permissions, path).outcome === 'deny') return true;
+    if (!isWithin(location, path) || isPrivate(path)) return true;
     if (!filter.accepts(relative(directory, path))) return true;
     if (results.length === mostResults || size > limits.modelOutputBytes) return false;
+    const rest = match ? `:${cut(masked(match.trimEnd()), longestMatch)}` : '';
     results.push({
       path: isWithin(cwd, path) ? relative(cwd, path) : path,
-      rest: match ? `:${match.trimEnd()}` : '',
+      rest,
     });
-    size += line.length;
+    size += path.length + rest.length;
     return true;
   });
   const lines = results

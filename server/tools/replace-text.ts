@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
 import { type FileEdit, PatchError } from '../changes/patch-format';
 import { linesOf, replacementHunks } from '../changes/replace-text';
+import { masked } from '../masking/known-secrets';
+import { placeholders } from '../masking/mask';
 import { limits } from '../protocol/limits';
 import { applyEdits } from './edit-files';
 import { defineTool, optional } from './tool';
@@ -22,7 +24,7 @@ export const replaceText = defineTool(
       const matches = replace_all ? lines.join('\n').split(old_text).length - 1 : 1;
       if (matches * new_text.length > limits.fileBytes)
         throw new PatchError(`it would grow past the limit of ${limits.fileBytes} bytes`);
-      return replacementHunks(lines, old_text, new_text, replace_all);
+      return replacementHunks(lines, masked(old_text), new_text, replace_all, placeholders);
     };
     const edit: FileEdit = old_text
       ? { type: 'update', path, moveTo: undefined, hunks }

@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema';
+import { Guard } from '../policy/guard';
 import { limits } from '../protocol/limits';
 import type { ParsedParams, Result } from '../protocol/methods';
 import type { SandboxPolicy } from '../protocol/permissions';
@@ -21,7 +22,8 @@ export async function runOnce(
   policy: SandboxPolicy,
   config: Config,
 ): Promise<Result<'command/exec'>> {
-  const profile = profileOf(policy, cwd);
+  const guard = new Guard({ settings: { cwd, sandbox: policy }, config });
+  const profile = await guard.complete(profileOf(policy, cwd, guard.secrecy));
   const env = commandEnvironment(await loginEnvironment(), config);
   // The client's variables are for the program. The sandbox's own launcher must not get them, as LD_PRELOAD would run in it.
   const changes = Object.entries(params.env ?? {}).toSorted(([, a], [, b]) => Number(a !== null) - Number(b !== null));

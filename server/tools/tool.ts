@@ -4,6 +4,7 @@ import type { Config, Rules } from '../config/schema';
 import type { TurnChanges } from '../ledger/turn-changes';
 import type { HistoryItem, ToolOutput } from '../model/history';
 import type { ToolSpec } from '../model/model';
+import type { Guard } from '../policy/guard';
 import type { Item, ProposedFile } from '../protocol/items';
 import type { Answer, Notification, ServerRequest, TurnMethod } from '../protocol/methods';
 import { validate } from '../protocol/validate';
@@ -26,6 +27,7 @@ export interface ToolContext {
   readonly config: Config;
   readonly sessions: CommandSessions;
   readonly changes: TurnChanges;
+  readonly guard: Guard;
   /** Saves and announces an item. */
   start<New extends NewItem>(item: New): Extract<Item, { type: New['type'] }>;
   stream(itemId: string, method: ItemDelta['method'], delta: string, index?: number): void;

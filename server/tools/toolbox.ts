@@ -53,9 +53,12 @@ export class Toolbox {
       this.context.signal.throwIfAborted();
       const firstWrite = pending.findIndex(({ parallel }, index) => !parallel || index === limits.parallelCalls);
       const batch = pending.splice(0, firstWrite < 0 ? pending.length : Math.max(1, firstWrite));
+      await untilAborted(this.context.guard.survey(), this.context.signal);
       const outcomes = await Promise.allSettled(
         batch.map(async ({ call }) => {
           const { item, output } = await this.#runOne(call);
+          // The call may have made a `.env` file, and printed it.
+          if (!this.#onlyReads(call)) await this.context.guard.survey();
           this.context.record(item, [toolOutput(call, output)]);
         }),
       );

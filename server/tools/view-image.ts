@@ -17,7 +17,7 @@ export const viewImage = defineTool(
   async (args, context) => {
     const path = resolveUserPath(context.settings.cwd, args.path);
     const location = realLocation(path);
-    refuseIfDenied(judgeRead(permissionsOf(context), location));
+    refuseIfDenied(judgeRead(permissionsOf(context), path));
     const output = [imagePart(imageFileUrl(location))];
     return { item: context.start({ type: 'imageView', path }), output };
   },

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { refusePlaceholders } from '../masking/masked-edits';
 import { judgeInput } from '../policy/policy';
 import { deniedBy } from '../policy/rules';
 import { startCommandItem, withCommandItem } from './command-item';
@@ -26,6 +27,7 @@ export const writeStdin = defineTool(
     const { command, cwd, terminal } = session.options;
     if (chars && chars !== controlC && session.exitCode === undefined) {
       if (!terminal) throw new Error('That command has no terminal, so it takes no input. Start it with tty.');
+      refusePlaceholders(chars);
       const refusal = await gateInput(session, chars, context);
       if (refusal) return refusal;
     }

@@ -1,6 +1,8 @@
 import { tmpdir } from 'node:os';
 import { relative, sep } from 'node:path';
 import type { Write } from '../changes/commit';
+import { learnStates } from '../masking/sources';
+import type { Guard } from '../policy/guard';
 import { messageOf } from '../protocol/errors';
 import { isWithin, realLocation } from '../sandbox/paths';
 import type { ThreadSettings } from '../store/records';
@@ -18,6 +20,7 @@ import { type Files, saveConflictWarning, writeFiles } from './write-files';
 export interface Turn {
   readonly signal: AbortSignal;
   readonly settings: ThreadSettings;
+  readonly guard: Guard;
   warn(message: string): void;
   /** The ledger has grown. */
   announceChanges(diff: string): void;
@@ -79,7 +82,7 @@ export class TurnChanges {
     const { roots, tooWide } = rootsOf(this.turn.settings);
     const unfollowed = (root: string, why: string) => this.#record(action, [{ path: root, reason: why }]);
     for (const root of tooWide) unfollowed(root, 'commands are not tracked in a folder this wide');
-    const workspaces = await Promise.all(roots.map((root) => this.files.workspaces.at(root)));
+    const workspaces = await Promise.all(roots.map((root) => this.files.workspaces.at(root, this.turn.guard.secrecy)));
     const forEach = async (work: (workspace: (typeof workspaces)[number]) => Promise<void>) => {
       const failed = (root: string) => (error: unknown) =>
         unfollowed(root, `it could not be followed: ${messageOf(error)}`);
@@ -132,8 +135,9 @@ export class TurnChanges {
     if (this.turn.settings.sandbox.type === 'readOnly') return;
     // A failure is reported by the first action that needs the snapshot.
     for (const root of rootsOf(this.turn.settings).roots)
-      this.files.workspaces
-        .at(root)
+      this.turn.guard
+        .survey()
+        .then((secrecy) => this.files.workspaces.at(root, secrecy))
         .then((workspace) => workspace.look())
         .catch(() => {});
   }
@@ -158,6 +162,7 @@ export class TurnChanges {
     for (const difference of differences) {
       const { path } = difference;
       if ('reason' in difference) continue;
+      learnStates(path, difference.before, difference.after);
       this.diagnostics.note(path, difference);
       if (!this.files.buffers.has(path)) continue;
       if (!(await this.files.buffers.carry(path, difference, difference))) this.turn.warn(saveConflictWarning([path]));

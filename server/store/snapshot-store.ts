@@ -14,6 +14,8 @@ export interface SnapshotEntry {
     | 'directory'
     | 'ignored'
     | 'ignoredDirectory'
+    | 'denied'
+    | 'deniedDirectory'
     | 'large'
     | 'unreadable'
     | 'full'

@@ -1,9 +1,11 @@
 // The problems that an editor finds in the files that a turn changes, for the model to hear of.
+
 import { join, relative } from 'node:path';
 import * as z from 'zod/mini';
 import { lineEdits } from '../changes/line-diff';
 import { shorten } from '../client/display';
 import { linesOf, textOf } from '../ledger/track';
+import { masked } from '../masking/known-secrets';
 import { serverRequests } from '../protocol/methods';
 import type { Problem } from '../protocol/requests/diagnostics';
 import { isWithin, realLocation } from '../sandbox/paths';
@@ -116,7 +118,7 @@ function describe(news: (News & { name: string })[]): string {
     .sort((a, b) => rank(a) - rank(b))
     .slice(0, most.lines)
     .map(({ name, line, severity, message, isDoubtful }) =>
-      `${name}:${line}: ${severity}${isDoubtful ? ' (may be older)' : ''}: ${shorten(message, most.messageChars)}`
+      `${name}:${line}: ${severity}${isDoubtful ? ' (may be older)' : ''}: ${shorten(masked(message), most.messageChars)}`
         // A message can quote the file, and must not end the block.
         .replace(/<(?=\/diagnostics)|\n/gi, ' '),
     );

@@ -17,10 +17,13 @@ export interface KnownDifference {
 export type Difference = KnownDifference | { path: string; reason: string };
 
 export const ignoredReason = 'it is ignored';
+const deniedReason = 'it is on the deny list';
 const tooMuch = 'the workspace is past the limit of what is tracked';
 const reasons: Partial<Record<SnapshotEntry['kind'], string>> = {
   ignored: ignoredReason,
   ignoredDirectory: ignoredReason,
+  denied: deniedReason,
+  deniedDirectory: deniedReason,
   large: `it is over ${limits.fileBytes / 2 ** 20} MiB`,
   unreadable: 'it cannot be read',
   full: tooMuch,

@@ -1,8 +1,7 @@
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { resolveUserPath } from '../config/home';
-import { entryAt, isWithin, realLocation } from '../sandbox/paths';
-import { existing } from '../sandbox/profile';
+import { entryAt, existing, isWithin, realLocation } from '../sandbox/paths';
 import type { ThreadSettings } from '../store/records';
 
 /** The folders in which a thread's commands are followed, and its own if a copy of that would be a copy of everything. */

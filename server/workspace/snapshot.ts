@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { entryAt, realLocation } from '../sandbox/paths';
+import type { Secrecy } from '../sandbox/secrecy';
 import type { SnapshotEntry, SnapshotStore } from '../store/snapshot-store';
 import { type Difference, Differences } from './differences';
 import { IgnoreRules } from './ignore-rules';
@@ -8,6 +9,8 @@ import { TreeWatch } from './tree-watch';
 
 /** Work in small steps. A step may come with a difference. */
 type Steps = Generator<Difference | undefined>;
+
+const isUnread = (kind: SnapshotEntry['kind'] | undefined) => kind?.endsWith('Directory') ?? false;
 
 /** A directory that is being looked through. */
 interface Place {
@@ -39,16 +42,17 @@ export class Snapshot {
   }
 
   /** Brings the snapshot up to date. With `sinceMs`, the time of the last look, it yields what has changed. */
-  *update(sinceMs: number | undefined): Steps {
+  *update(sinceMs: number | undefined, secrecy: Secrecy): Steps {
     const { touched, ignored, isComplete } = this.#watch.take();
     const top = entryAt(this.root);
-    const identity = `${top?.ino} ${top?.birthtimeMs}`;
+    // With another deny list, other files are held.
+    const identity = `${top?.ino} ${top?.birthtimeMs} ${JSON.stringify(secrecy.denied)}`;
     const isWhole = !isComplete || identity !== this.#rootIdentity;
     this.#rootIdentity = identity;
     if (!isWhole && touched.size + ignored.size === 0) return;
 
     const report = sinceMs === undefined ? undefined : new Differences(this.root, this.store, sinceMs);
-    this.#reader = new TreeReader(this.root, this.store.totals);
+    this.#reader = new TreeReader(this.root, this.store.totals, secrecy);
     this.#touched = touched;
     if (isWhole) yield* this.#scan('', IgnoreRules.above(this.root), report);
     // Parents come first, and a scan of one settles all below it.
@@ -107,7 +111,7 @@ export class Snapshot {
     const now = this.#reader.look(place, name, old, isTouched);
     const [below, kind] = [`${directory}${name}/`, now?.entry.kind];
     if (old?.kind === 'directory' && kind !== 'directory') {
-      const isOnlyHidden = kind === 'ignoredDirectory' || kind === 'fullDirectory';
+      const isOnlyHidden = isUnread(kind);
       // The command that has it ignored may have changed something in it too.
       if (isOnlyHidden && report) yield* this.#scan(below, rules, report);
       yield* this.#forget(below, isOnlyHidden ? undefined : report);
@@ -117,7 +121,7 @@ export class Snapshot {
 
     if (kind === 'ignoredDirectory') this.#newlyIgnored.push({ top: below, directory: below });
     // What was hidden until now is new only to us.
-    const wasHidden = old?.kind === 'ignoredDirectory' || old?.kind === 'fullDirectory';
+    const wasHidden = isUnread(old?.kind);
     if (kind === 'directory') yield* this.#scan(below, rules, wasHidden ? undefined : report);
   }
 

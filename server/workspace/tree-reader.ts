@@ -2,7 +2,7 @@ import { closeSync, constants, openSync, readdirSync, readlinkSync, readSync, ty
 import { sep } from 'node:path';
 import { limits } from '../protocol/limits';
 import { entryAt, isWithin } from '../sandbox/paths';
-import { secrecyOf } from '../sandbox/profile';
+import { ownPaths, privacyTest, type Secrecy } from '../sandbox/secrecy';
 import type { SnapshotEntry, SnapshotStore } from '../store/snapshot-store';
 
 export interface Sighting {
@@ -22,13 +22,16 @@ const user = process.geteuid?.();
 /** Reads entries for a snapshot, and decides which of them it can hold. */
 export class TreeReader {
   readonly #private: Set<string>;
+  readonly #isDenied: (location: string, entry: Stats) => boolean;
   readonly #sureBeforeMs = Date.now() - timeGrainMs;
 
   constructor(
     private readonly root: string,
     private readonly totals: SnapshotStore['totals'],
+    secrecy: Secrecy,
   ) {
-    const hidden = secrecyOf().hidden.filter((path) => isWithin(root, path));
+    this.#isDenied = privacyTest(secrecy);
+    const hidden = ownPaths().filter((path) => isWithin(root, path));
     this.#private = new Set(hidden.map((path) => path.slice(root.length + 1).replaceAll(sep, '/')));
   }
 
@@ -52,7 +55,11 @@ export class TreeReader {
     if (name === '.git' || this.#private.has(path)) return undefined;
     const location = `${this.root}/${path}`;
     const stats = entryAt(location);
-    const kind = stats && this.#kindOf(stats, isIgnored(stats.isDirectory() ? `${path}/` : path), known);
+    if (!stats) return undefined;
+    const denied = stats.isDirectory() ? 'deniedDirectory' : 'denied';
+    const kind = this.#isDenied(location.replaceAll('/', sep), stats)
+      ? denied
+      : this.#kindOf(stats, isIgnored(stats.isDirectory() ? `${path}/` : path), known);
     if (!kind) return undefined;
     const { ino: inode, size, ctimeMs: changedMs } = stats;
     const looksSame =

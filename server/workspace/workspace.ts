@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { recordEdits } from '../ledger/entries';
 import { Pace } from '../pace';
+import type { Secrecy } from '../sandbox/secrecy';
 import type { ActionRecord } from '../store/action-table';
 import type { Presence } from '../store/presence';
 import { SnapshotStore } from '../store/snapshot-store';
@@ -26,6 +27,7 @@ export class Workspace {
   readonly #running = new Map<Action, number>();
   #snapshot: Snapshot | undefined;
   #queue: Promise<unknown> = Promise.resolve();
+  #secrecy: Secrecy = { hidden: [], visible: [] };
   #lookedMs = 0;
   #heartbeat: NodeJS.Timeout | undefined;
 
@@ -36,6 +38,17 @@ export class Workspace {
 
   get isBusy(): boolean {
     return this.#running.size > 0;
+  }
+
+  /** Sets what is not read from the next look on. While actions run, what their threads deny stays denied. */
+  keepFrom({ hidden, denied = [] }: Secrecy): void {
+    const kept = this.isBusy ? this.#secrecy : undefined;
+    const globs = new Map([...(kept?.denied ?? []), ...denied].map((glob) => [JSON.stringify(glob), glob]));
+    this.#secrecy = {
+      hidden: [...new Set([...(kept?.hidden ?? []), ...hidden])],
+      visible: [],
+      denied: [...globs.values()],
+    };
   }
 
   covers(path: string): boolean {
@@ -129,7 +142,7 @@ export class Workspace {
   async #update(snapshot: Snapshot, actions: Action[], sinceMs: number): Promise<void> {
     const pace = new Pace();
     let attribution: Attribution | undefined;
-    for (const difference of snapshot.update(actions.length > 0 ? sinceMs : undefined)) {
+    for (const difference of snapshot.update(actions.length > 0 ? sinceMs : undefined, this.#secrecy)) {
       if (difference && !this.#isHeld(difference.path)) {
         attribution ??= new Attribution(this.around.store, sinceMs, actions, this.#others());
         attribution.add(difference);

@@ -1,4 +1,5 @@
 import { isWithin } from '../sandbox/paths';
+import type { Secrecy } from '../sandbox/secrecy';
 import type { Presence } from '../store/presence';
 import type { Stores } from '../store/stores';
 import type { Workspace } from './workspace';
@@ -17,7 +18,7 @@ export class Workspaces {
     private readonly presence: Presence,
   ) {}
 
-  async at(root: string): Promise<Workspace> {
+  async at(root: string, secrecy: Secrecy): Promise<Workspace> {
     const { Workspace } = await import('./workspace');
     const { home, presence } = this;
     const entry = this.#open.get(root) ?? {
@@ -26,6 +27,7 @@ export class Workspaces {
     };
     this.#open.set(root, entry);
     entry.idle.refresh();
+    entry.workspace.keepFrom(secrecy);
     return entry.workspace;
   }
 
@@ -56,9 +58,9 @@ export class Workspaces {
   }
 
   /** Records what the commands of a thread had changed when their process died. */
-  async recover(threadId: string): Promise<void> {
+  async recover(threadId: string, survey: () => Promise<Secrecy>): Promise<void> {
     for (const { root, holder, threadId: owner } of this.stores.durable.actions.all())
-      if (owner === threadId && !this.presence.isLive(holder)) await (await this.at(root)).recover();
+      if (owner === threadId && !this.presence.isLive(holder)) await (await this.at(root, await survey())).recover();
   }
 
   #rest(root: string): void {

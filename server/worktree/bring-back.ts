@@ -13,7 +13,7 @@ import { invalidRequest } from '../protocol/errors';
 import type { Result } from '../protocol/methods';
 import type { Worktree } from '../protocol/threads';
 import { entryAt, isWithin, realLocation } from '../sandbox/paths';
-import { isPrivate } from '../sandbox/profile';
+import { isPrivate, type Secrecy } from '../sandbox/secrecy';
 import type { Store } from '../store/store';
 import { IgnoreRules } from '../workspace/ignore-rules';
 import { fileNames, isGits } from './file-names';
@@ -55,6 +55,7 @@ export class BringBack {
     private readonly store: Store,
     private readonly threadId: string,
     private readonly worktree: Worktree,
+    private readonly secrecy: Secrecy,
   ) {
     if (!entryAt(worktree.path)) throw worktreeIsGone(worktree.path);
     this.#root = originOf(worktree.path);
@@ -130,7 +131,7 @@ export class BringBack {
     }
     const earlier = this.store.brought.of(this.worktree.path, name);
     if (earlier.length === 0 && sameState(original, theirs)) return;
-    if (isPrivate(location)) return this.#leave(name, 'hidden');
+    if (isPrivate(location, this.secrecy)) return this.#leave(name, 'hidden');
 
     const before = await visibleState(this.files, location);
     // A file that is as it was before a merge has had that merge undone, and gets it again.

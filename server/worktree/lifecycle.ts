@@ -1,25 +1,32 @@
 // Makes and removes worktrees. The user's HEAD, index, branches and files are only read.
+
 import { randomBytes } from 'node:crypto';
 import { constants, copyFileSync, mkdirSync, readdirSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { projectDirectories } from '../config/project';
+import type { Config } from '../config/schema';
 import { Pace } from '../pace';
 import { invalidRequest } from '../protocol/errors';
 import type { Worktree } from '../protocol/threads';
 import { entryAt, isWithin, realLocation } from '../sandbox/paths';
-import { isPrivate, secrecyOf } from '../sandbox/profile';
+import { privacyTest, secrecyOf } from '../sandbox/secrecy';
+import { surveyDenied } from '../sandbox/survey';
 import { IgnoreRules } from '../workspace/ignore-rules';
 import { fileNames } from './file-names';
 import { git } from './git';
 import { notesOf, originOf, worktreesHome } from './places';
 
 /** A worktree with the project's files as they are now. `cwd` is the place in it that stands for `project`. */
-export async function makeWorktree(project: string): Promise<{ worktree: Worktree; cwd: string }> {
+export async function makeWorktree(project: string, config: Config): Promise<{ worktree: Worktree; cwd: string }> {
   const directories = projectDirectories(realLocation(project));
   const [root] = directories;
   await requireSuitable(root);
-  const names = await namesToCopy(directories);
+  const isPrivate = privacyTest(await surveyDenied(secrecyOf({ cwd: project }, config), [root]));
+  // A copy of what is hidden from the agent would not be hidden.
+  const { names = [], denied = [] } = Object.groupBy(await namesToCopy(directories), (name) =>
+    isPrivate(join(root, name)) ? 'denied' : 'names',
+  );
   const inside = relative(root, realLocation(project));
   const prefix = `${inside.replaceAll(sep, '/')}/`;
   if (inside && readdirSync(project).length > 0 && !names.some((name) => name.startsWith(prefix)))
@@ -33,6 +40,7 @@ export async function makeWorktree(project: string): Promise<{ worktree: Worktre
     // A checkout would run filters, and would lack what is not committed.
     await git(root, 'worktree', 'add', '--detach', '--no-checkout', worktree.path, 'HEAD');
     await git(root, '-C', worktree.path, 'read-tree', 'HEAD');
+    await markAsLeftOut(root, worktree.path, new Set(denied));
     const pace = new Pace();
     for (const name of names) {
       // The second copy is made from the first, so that they agree even if the user saves in between.
@@ -46,6 +54,14 @@ export async function makeWorktree(project: string): Promise<{ worktree: Worktre
     await removeWorktree(worktree).catch(console.error);
     throw error;
   }
+}
+
+/** Otherwise git takes them for deleted, and a commit of everything would delete them. */
+async function markAsLeftOut(root: string, path: string, names: Set<string>): Promise<void> {
+  if (names.size === 0) return;
+  const tracked = (await git(root, '-C', path, 'ls-files', '-z')).split('\0').filter((name) => names.has(name));
+  while (tracked.length > 0)
+    await git(root, '-C', path, 'update-index', '--skip-worktree', '--', ...tracked.splice(0, 200));
 }
 
 export async function removeWorktree({ path }: Worktree): Promise<void> {
@@ -75,10 +91,7 @@ async function namesToCopy(directories: [string, ...string[]]): Promise<string[]
       .filter((name) => /^agents(?:\.override)?\.md$/i.test(name))
       .map((name) => relative(root, join(directory, name)).replaceAll(sep, '/')),
   );
-  const secrecy = secrecyOf();
-  const all = new Set([...tracked, ...(await fileNames(root, IgnoreRules.above(root))), ...instructions]);
-  // A copy of what is hidden from the agent would not be hidden.
-  return [...all].filter((name) => !isPrivate(join(root, name), secrecy));
+  return [...new Set([...tracked, ...(await fileNames(root, IgnoreRules.above(root))), ...instructions])];
 }
 
 /** Returns whether there was a file or a link to copy. */

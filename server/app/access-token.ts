@@ -1,8 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { UsageError } from '../command-line';
+import { learnFields } from '../masking/known-secrets';
 import { messageOf } from '../protocol/errors';
-import { hideFromAgent } from '../sandbox/profile';
+import { hideFromAgent } from '../sandbox/secrecy';
 import { keptSecret } from '../store/files';
 
 const digestOf = (token: string) => createHash('sha256').update(token).digest();
@@ -26,6 +27,7 @@ export class AccessToken {
     if (!/^[\x21-\x7e]+$/.test(token)) throw new Error(`${path} must hold a token: one word of printable ASCII.`);
     // With the token, a command could approve its own way out of the sandbox.
     hideFromAgent(path);
+    learnFields({ token });
     return new AccessToken(digestOf(token));
   }
 

@@ -5,6 +5,7 @@ import type { ServeInProcess } from '../command-line';
 import { reinsHome } from '../config/home';
 import { ConfigLayers } from '../config/layers';
 import { parseOverrides } from '../config/toml-file';
+import { learnFields, maskedFields, maskLog } from '../masking/known-secrets';
 import { McpPool } from '../mcp/pool';
 import { loadApi, Models } from '../model/models';
 import type { Notification } from '../protocol/methods';
@@ -42,7 +43,7 @@ function createApp(configOverrides: string[]): App {
     models: new Models((provider, rejected) => accounts.find(provider, rejected), clients),
     mcp: new McpPool(home, {
       secrets,
-      announce: (params) => broadcast({ method: 'mcpServer/startupStatus/updated', params }),
+      announce: (params) => broadcast({ method: 'mcpServer/startupStatus/updated', params: maskedFields(params) }),
     }),
   };
   return {
@@ -57,6 +58,8 @@ function createApp(configOverrides: string[]): App {
 }
 
 export async function startApp(configOverrides: string[]): Promise<App> {
+  maskLog();
+  learnFields({ ...process.env });
   const app = createApp(configOverrides);
   await app.journal.recover().catch(console.error);
   setTimeout(() => Promise.all([loadApi(), import('../agent/jobs')]), warmUpMs);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { version } from '../installation';
+import { withMaskedErrors } from '../masking/known-secrets';
 import { errorCodes, invalidRequest, RpcError } from '../protocol/errors';
 import {
   clientRequests,
@@ -55,7 +56,7 @@ export class Session implements Subscriber {
   ) {
     this.closed = new Promise((resolve) =>
       peer.listen({
-        request: (method, params) => this.#track(this.#dispatch(method, params)),
+        request: (method, params) => withMaskedErrors(() => this.#track(this.#dispatch(method, params))),
         notification: () => {},
         closed: () => {
           app.clients.delete(this);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { learnFields } from '../masking/known-secrets';
 import { ModelError } from '../model/model';
 import type { Credential } from '../model/models';
 import type { Provider } from '../model/providers';
@@ -88,6 +89,7 @@ export class Accounts {
   /** Until the process ends, or the provider is signed in to or out of. */
   lendKey(provider: Provider, key: string): void {
     this.#lent.set(secretName(provider), checkedKey(key));
+    learnFields({ apiKey: key });
   }
 
   #save(name: string, saved: Saved): Promise<void> {

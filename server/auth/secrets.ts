@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AsyncEntry } from '@napi-rs/keyring';
 import { nativeFile } from '../installation';
+import { learnFields } from '../masking/known-secrets';
 import { invalidRequest, messageOf } from '../protocol/errors';
 import { replaceFile } from '../store/files';
 import { withLock } from '../store/locks';
@@ -41,11 +42,14 @@ export class Secrets {
         return undefined;
       }
     }
-    return this.#fromKeychain.get(name)?.value as Value | undefined;
+    const value = this.#fromKeychain.get(name)?.value;
+    learnFields(value);
+    return value as Value | undefined;
   }
 
   /** Undefined removes it. */
   set(name: string, value: unknown): Promise<void> {
+    learnFields(value);
     return withLock('secrets', async () => {
       const entries = this.#read();
       const before = entries.get(name);
@@ -94,7 +98,9 @@ export class Secrets {
     if (!statSync(this.#path, { throwIfNoEntry: false })) return new Map();
     const json = new TextDecoder().decode(readFileSync(this.#path));
     try {
-      return new Map(Object.entries(JSON.parse(json)));
+      const entries = JSON.parse(json);
+      learnFields(entries);
+      return new Map(Object.entries(entries));
     } catch {
       // A JSON error would quote the secrets.
       throw invalidRequest(`${this.#path} is damaged. Delete it and sign in again.`);

@@ -1,10 +1,14 @@
 import { resolve } from 'node:path';
 import { labelOf, wordsOf } from '../client/attachments';
 import { shorten } from '../client/display';
+import { masked } from '../masking/known-secrets';
 import { imagePart, type Message, type Part, textPart } from '../model/history';
+import type { Guard } from '../policy/guard';
+import { screenInput } from '../policy/screen-input';
 import { errorCodes, invalidRequest, messageOf, RpcError } from '../protocol/errors';
 import type { UserInput } from '../protocol/items';
 import { limits } from '../protocol/limits';
+import type { Secrecy } from '../sandbox/secrecy';
 import { readSkill } from '../skills/skills';
 import { checkedImageUrl, imageFileUrl } from '../tools/images';
 
@@ -19,10 +23,11 @@ export interface Input {
 }
 
 export function readInput(
-  { input, clientUserMessageId }: { input: UserInput[]; clientUserMessageId?: string | null | undefined },
+  { input: given, clientUserMessageId }: { input: UserInput[]; clientUserMessageId?: string | null | undefined },
   cwd: string,
+  { secrecy }: Guard,
 ): Input {
-  const texts = input.flatMap((part) => (part.type === 'text' ? part.text : []));
+  const texts = given.flatMap((part) => (part.type === 'text' ? part.text : []));
   const length = texts.reduce((sum, text) => sum + text.length, 0);
   if (length > limits.inputChars) {
     throw new RpcError(
@@ -35,9 +40,10 @@ export function readInput(
       },
     );
   }
+  const input = given.map((part) => screenInput(part, cwd, secrecy));
   const content = input.map((part) => {
     try {
-      return toPart(part, cwd);
+      return toPart(part, cwd, secrecy);
     } catch (error) {
       throw invalidRequest(`${'path' in part ? part.path : 'The image'}: ${messageOf(error)}`);
     }
@@ -51,7 +57,7 @@ export function readInput(
   };
 }
 
-function toPart(part: UserInput, cwd: string): Part {
+function toPart(part: UserInput, cwd: string, secrecy: Secrecy): Part {
   switch (part.type) {
     case 'text':
       return textPart(part.text);
@@ -61,7 +67,7 @@ function toPart(part: UserInput, cwd: string): Part {
       return imagePart(imageFileUrl(resolve(cwd, part.path)));
     case 'skill':
       return textPart(
-        `<skill>\nFollow the skill ${part.name}, from ${resolve(cwd, part.path)}:\n\n${readSkill(resolve(cwd, part.path))}\n</skill>`,
+        `<skill>\nFollow the skill ${part.name}, from ${resolve(cwd, part.path)}:\n\n${masked(readSkill(resolve(cwd, part.path), secrecy))}\n</skill>`,
       );
     case 'mention':
       return textPart(`[${part.name}](${part.path})`);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as nextEvent } from 'node:timers/promises';
 import type * as jobs from '../agent/jobs';
 import { userMessage } from '../model/history';
+import { Guard } from '../policy/guard';
 import { invalidRequest } from '../protocol/errors';
 import type { Thread, ThreadStatus, Turn } from '../protocol/threads';
 import type { ThreadSettings } from '../store/records';
@@ -69,6 +70,13 @@ export class LiveThread {
     return this.#running || this.#shared.isHeldElsewhere
       ? { type: 'active', activeFlags: this.audience.waitingFlags }
       : { type: 'idle' };
+  }
+
+  /** For work beside a turn. The secrets in the thread's own folders are known once this returns. */
+  guard(cwd = this.settings.cwd): Guard {
+    const settings = { ...this.settings, cwd };
+    const running = cwd === this.settings.cwd ? this.#running?.turn.guard : undefined;
+    return (running ?? new Guard({ settings, config: this.services.config.read(settings) })).glance();
   }
 
   /** The timeline at this moment, to which the notifications from now on apply. */
@@ -194,7 +202,7 @@ export class LiveThread {
   /** Puts right what a dead process left of a patch or a command. */
   async recoverChanges(): Promise<void> {
     await this.services.journal.recover();
-    if (!this.stored.record.ephemeral) await this.services.workspaces.recover(this.id);
+    if (!this.stored.record.ephemeral) await this.services.workspaces.recover(this.id, () => this.guard().survey());
   }
 
   async close(): Promise<void> {

@@ -3,8 +3,11 @@ import { projectDirectories } from '../config/project';
 import type { Config, Rules } from '../config/schema';
 import { valueAt, withValue } from '../config/tables';
 import { TurnChanges } from '../ledger/turn-changes';
+import { masked, maskedFields } from '../masking/known-secrets';
+import { MaskedDeltas, maskedForModel } from '../masking/masked-turn';
 import { extendVisible } from '../model/compacted';
 import { charsPerToken, type HistoryItem, partsOf, textOf } from '../model/history';
+import { Guard } from '../policy/guard';
 import { messageOf } from '../protocol/errors';
 import type { Item } from '../protocol/items';
 import type { Notification, ServerRequest, TurnMethod } from '../protocol/methods';
@@ -32,11 +35,13 @@ const interrupted = new Error('The turn was interrupted.');
 export class RunningTurn implements AgentTurn {
   readonly recorder: TurnRecorder;
   readonly changes: TurnChanges;
+  readonly guard: Guard = new Guard(this);
   /** The latest plan and diff, for a client that joins late. */
   readonly state = new Map<string, Notification>();
   inputWaits = false;
   readonly #abort = new AbortController();
   readonly #warned = new Set<string>();
+  readonly #deltas = new MaskedDeltas((...delta) => this.recorder.stream(...delta));
   #config: Config;
   #aside: Aside | undefined;
 
@@ -111,12 +116,19 @@ export class RunningTurn implements AgentTurn {
     this.inputWaits &&= this.#aside !== undefined;
   }
 
-  readonly start: AgentTurn['start'] = (item) => this.recorder.start(item) as never;
-  readonly stream: AgentTurn['stream'] = (...delta) => this.recorder.stream(...delta);
-  readonly current: AgentTurn['current'] = (itemId) => this.recorder.current(itemId);
+  /** The tool goes on with what it gave, and all others get that masked. */
+  readonly start: AgentTurn['start'] = (item) => ({ ...this.recorder.start(maskedFields(item)), ...item }) as never;
+  readonly stream: AgentTurn['stream'] = (...delta) => this.#deltas.push(...delta);
 
-  record(item: Item | undefined, history: HistoryItem[] = []): void {
-    this.recorder.record(item, this.#aside ? [] : history);
+  current(itemId: string): Item {
+    this.#deltas.end(itemId);
+    return this.recorder.current(itemId);
+  }
+
+  record(item: Item | undefined, given: HistoryItem[] = []): void {
+    if (item) this.#deltas.end(item.id);
+    const history = given.map(maskedForModel);
+    this.recorder.record(maskedFields(item), this.#aside ? [] : history);
     if (this.#aside) extendVisible(this.#aside.history, history);
     if (history.some(({ type }) => type === 'compaction')) this.#noteCompaction();
   }
@@ -171,7 +183,7 @@ export class RunningTurn implements AgentTurn {
   warn(message: string): void {
     if (this.#warned.has(message)) return;
     this.#warned.add(message);
-    this.recorder.notify({ method: 'warning', params: { threadId: this.threadId, message } });
+    this.recorder.notify({ method: 'warning', params: { threadId: this.threadId, message: masked(message) } });
   }
 
   async aside(aside: Aside, work: () => Promise<void>): Promise<void> {
@@ -193,7 +205,7 @@ export class RunningTurn implements AgentTurn {
   }
 
   #publish(method: Notification['method'], params: object): void {
-    const notification = { method, params: { ...this.recorder.place, ...params } } as Notification;
+    const notification = { method, params: { ...this.recorder.place, ...maskedFields(params) } } as Notification;
     if (method.endsWith('/updated')) this.state.set(method, notification);
     this.recorder.notify(notification);
   }

@@ -12,6 +12,7 @@ import type { UndoOutcome } from '../protocol/changes';
 import { invalidRequest } from '../protocol/errors';
 import type { Result } from '../protocol/methods';
 import { realLocation } from '../sandbox/paths';
+import type { Secrecy } from '../sandbox/secrecy';
 import { BringBack } from '../worktree/bring-back';
 import { worktreeOf } from '../worktree/places';
 import type { LiveThread } from './live-thread';
@@ -86,8 +87,9 @@ export class ThreadChanges {
 
   undo(selection: Selection & InTurn, { preview, force }: Undoing): Promise<UndoOutcome> {
     return inOrder(async () => {
+      const secrecy = await this.#survey();
       const plan = await planUndo(this.services, this.#changes(selection.turnId), selection, force);
-      if (!preview && plan.writes.length > 0) await this.#carryOut(plan, () => undoNote('undid', plan.writes));
+      if (!preview && plan.writes.length > 0) await this.#carryOut(plan, () => undoNote('undid', plan.writes, secrecy));
       return plan.outcome;
     });
   }
@@ -98,6 +100,7 @@ export class ThreadChanges {
     find();
     if (!preview) await thread.stop();
     return inOrder(async () => {
+      const secrecy = await this.#survey();
       const point = find();
       const changes = new ChangeSet(this.#store, thread.id, { type: 'since', fromSeq: point.fromSeq });
       const plan = restore === 'chat' ? nothingToUndo() : await planUndo(this.services, changes, {}, force);
@@ -105,12 +108,12 @@ export class ThreadChanges {
       if (preview || outcome.messageCount + plan.writes.length === 0) return outcome;
       await this.#carryOut(plan, (undoId) => {
         thread.requireIdle();
-        if (restore === 'code') return undoNote('undid', plan.writes);
+        if (restore === 'code') return undoNote('undid', plan.writes, secrecy);
         point.cutChat(undoId);
         thread.stored.noteTurnsChanged();
         const isLeftOver = restore === 'chat' ? changes.paths().length > 0 : outcome.conflictCount > 0;
         // Calls from just before a steering message stay in the history, though they may have run after it.
-        return isLeftOver ? changesRemain : point.isMidTurn ? undoNote('undid', plan.writes) : undefined;
+        return isLeftOver ? changesRemain : point.isMidTurn ? undoNote('undid', plan.writes, secrecy) : undefined;
       });
       if (restore !== 'code') thread.announceReverted();
       return outcome;
@@ -120,6 +123,7 @@ export class ThreadChanges {
   redo(): Promise<Result<'reins/changes/redo'>> {
     return inOrder(async () => {
       const { thread } = this;
+      const secrecy = await this.#survey();
       const undo = this.#store.undos.latest(thread.id);
       if (!undo) throw invalidRequest('There is nothing to redo.');
       const entries = this.#store.changes.ofUndo(thread.id, undo.id);
@@ -133,7 +137,7 @@ export class ThreadChanges {
         recordRedo(this.#store, thread.id, entries, writes);
         const preview = this.#store.undos.remove(thread.id, latest);
         if (messageCount > 0) thread.stored.noteTurnsChanged(preview);
-        return messageCount > 0 ? undefined : undoNote('redid', writes);
+        return messageCount > 0 ? undefined : undoNote('redid', writes, secrecy);
       });
       if (messageCount > 0) thread.announceReverted();
       return { fileCount: undo.fileCount, messageCount };
@@ -149,7 +153,7 @@ export class ThreadChanges {
       if (record.ephemeral)
         throw invalidRequest('An ephemeral thread cannot bring back. Use the one it was forked from.');
       thread.requireIdle();
-      const bringBack = new BringBack(this.services, this.#store, thread.id, worktree);
+      const bringBack = new BringBack(this.services, this.#store, thread.id, worktree, await thread.guard().survey());
       const { writes, outcome } = await bringBack.plan(force);
       await this.#write(writes, (written) => {
         thread.requireIdle();
@@ -158,6 +162,15 @@ export class ThreadChanges {
       });
       return outcome;
     });
+  }
+
+  /** A mistake in config.toml must not stand in the way of an undo. */
+  async #survey(): Promise<Secrecy | undefined> {
+    try {
+      return await this.thread.guard().survey();
+    } catch {
+      return undefined;
+    }
   }
 
   #changes(turnId: string | undefined): ChangeSet {

@@ -51,7 +51,7 @@ export class ThreadManager {
   async startInWorktree(overrides: Overrides, subscriber: Subscriber): Promise<LiveThread> {
     const settings = initialSettings(overrides, this.services.config);
     const { makeWorktree, removeWorktree } = await import('../worktree/lifecycle');
-    const { worktree, cwd } = await makeWorktree(settings.cwd);
+    const { worktree, cwd } = await makeWorktree(settings.cwd, this.services.config.read(settings));
     try {
       return this.#create(
         { id: this.#newId(overrides), settings: { ...settings, cwd }, worktree },

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ItemDelta } from '../client/timeline';
+import { masked } from '../masking/known-secrets';
 import type { HistoryItem } from '../model/history';
 import { ModelError } from '../model/model';
 import { messageOf } from '../protocol/errors';
@@ -16,7 +17,7 @@ import { cutShort, saveUnfinishedTurn } from './unfinished';
 import { turnView } from './views';
 
 const turnError = (error: unknown): TurnError => ({
-  message: messageOf(error),
+  message: masked(messageOf(error)),
   codexErrorInfo: error instanceof ModelError ? error.kind : 'other',
   additionalDetails: null,
 });

@@ -48,14 +48,14 @@ async function write(
 
 export const configHandlers = {
   'config/read'({ cwd, includeLayers }, { config }) {
-    const { rules, approval_policy } = config.read({ cwd });
+    const { rules, approval_policy, deny_read } = config.read({ cwd });
     const layers = config.layers({ cwd });
     const origins = layers.flatMap((layer) => {
       const origin = originOf(layer);
       return leafPaths(layer.table).map((path) => [path.join('.'), origin]);
     });
     return {
-      config: { ...mergeLayers(layers), approval_policy, rules },
+      config: { ...mergeLayers(layers), approval_policy, rules, deny_read },
       origins: Object.fromEntries(origins),
       layers: includeLayers
         ? layers

@@ -1,4 +1,5 @@
 import { shorten } from '../../client/display';
+import { masked } from '../../masking/known-secrets';
 import { invalidRequest } from '../../protocol/errors';
 import { readInput } from '../../threads/input';
 import type { Handlers } from '../handler';
@@ -9,7 +10,8 @@ export const turnHandlers = {
   async 'turn/start'({ threadId, input, clientUserMessageId, outputSchema, ...rest }, { threads }, client) {
     const { 'reins/once': once, ...overrides } = rest;
     const thread = threads.load(threadId);
-    const message = readInput({ input, clientUserMessageId }, overrides.cwd ?? thread.settings.cwd);
+    const cwd = overrides.cwd ?? thread.settings.cwd;
+    const message = readInput({ input, clientUserMessageId }, cwd, thread.guard(cwd));
     return {
       turn: await thread.submit({ input: message, overrides, once, outputSchema: outputSchema ?? undefined }, client),
     };
@@ -29,7 +31,10 @@ export const turnHandlers = {
 
   async 'turn/steer'({ threadId, expectedTurnId, ...message }, { threads }, client) {
     const thread = threads.load(threadId);
-    const { id } = await thread.submit({ input: readInput(message, thread.settings.cwd), expectedTurnId }, client);
+    const { id } = await thread.submit(
+      { input: readInput(message, thread.settings.cwd, thread.guard()), expectedTurnId },
+      client,
+    );
     return { turnId: id };
   },
 
@@ -52,13 +57,13 @@ export const turnHandlers = {
   },
 
   'thread/shellCommand'({ threadId, command, timeoutMs }, { threads }, client) {
-    threads
-      .load(threadId)
-      .begin(
-        (agent, turn) => agent.runUserCommand(turn, command, timeoutMs ?? userCommandLimitMs),
-        shorten(command, 200),
-        client,
-      );
+    const thread = threads.load(threadId);
+    thread.guard();
+    thread.begin(
+      (agent, turn) => agent.runUserCommand(turn, command, timeoutMs ?? userCommandLimitMs),
+      shorten(masked(command), 200),
+      client,
+    );
     return {};
   },
 

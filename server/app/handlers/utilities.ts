@@ -2,9 +2,9 @@ import { configuredMode, directory, sandboxPolicy } from '../../threads/settings
 import type { Handlers } from '../handler';
 
 export const utilityHandlers = {
-  async fuzzyFileSearch({ query, roots }) {
+  async fuzzyFileSearch({ query, roots }, { config }) {
     const { searchFileNames } = await import('../../tools/file-names');
-    return { files: await searchFileNames(query, roots.map(directory)) };
+    return { files: await searchFileNames(query, roots.map(directory), (cwd) => config.read({ cwd })) };
   },
 
   async 'command/exec'(params, { config: layers }) {

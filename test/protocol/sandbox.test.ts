@@ -191,3 +191,24 @@ test('a thread whose folder has been swapped for a link does not follow it', asy
   expect(world.read('../user/mine.txt')).toBe('mine');
   expect(model.outputs()).toEqual(Array(2).fill(expect.stringContaining(`now leads to ${world.user}`)));
 });
+
+test('protected names in subfolders are read-only at any depth, from the command after they appear', async () => {
+  const many = Array.from({ length: 40 }, (_, index) => `repos/${index}/.git/config`);
+  const paths = [...many, 'a/b/c/d/e/.git/config', '.tools/x/.vscode/tasks.json'];
+  const { world, play } = await setUp({ files: Object.fromEntries(paths.map((path) => [path, 'kept'])) });
+  await play(exec('mv a moved'));
+  world.write('late/.git/config', 'kept');
+  const now = [...paths.map((path) => path.replace(/^a/, 'moved')), 'late/.git/config'];
+  await play(exec(`for path in ${now.join(' ')}; do echo lost > $path; done`));
+  expect(now.filter((path) => world.read(path) !== 'kept')).toEqual([]);
+});
+
+test('an abstract socket of the host is out of reach too, with the network on', async () => {
+  const { world, model, play } = await setUp({ config: '[sandbox_workspace_write]\nnetwork_access = true' });
+  const path = `\0${world.root}`;
+  const listener = await listen({ path });
+  await play(
+    node(`require("net").connect(${JSON.stringify({ path })}).on("error", (error) => console.log(error.code))`),
+  );
+  expect([model.outputs()[0], listener.visits]).toEqual([expect.stringContaining('EPERM'), 0]);
+});

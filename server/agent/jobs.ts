@@ -29,7 +29,6 @@ export async function runUserCommand(turn: AgentTurn, command: string, timeoutMs
     warn: (message) => turn.warn(message),
     command,
     cwd,
-    folders: [cwd],
     env,
     launch: unconfined(shellArguments(command)),
     profile: null,

@@ -28,7 +28,7 @@ const urlPassword = /(?<=:)(\/\/[^\s/@:]*:)([^\s/]+)@/g;
 const urlParameter = /[?&;](\w*(?:password|pwd|token|secret|key|sig))=([^\s&;#]+)/gi;
 
 const stockValue =
-  /^(?:true|false|yes|no|on|off|null|none|undefined|\d{1,5}|test(?:ing)?|dev(?:elopment)?|local(?:host)?|production|default|example|postgres|mysql|redis|root|admin|guest|user|pass(?:word)?|secret|change_?me|todo|(.)\1*)$/i;
+  /^(?:true|false|yes|no|on|off|null|none|undefined|\d{1,5}|test(?:ing)?|dev(?:elopment)?|local(?:host)?|production|default|example|postgres|mysql|redis|root|admin|guest|user|pass(?:word)?|secret|change_?me|todo|[a-z]{2}-[a-z]+-\d|(.)\1*)$/i;
 const standIn = /^(?:your|change|replace|insert|enter)[-_ ]|^<.*>$|^\$(?:\{.*\}|\(.*\)|[A-Z_]+)$|x{8}|\[secret:/i;
 
 /** Such a value turns up in other text by chance. */

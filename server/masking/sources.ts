@@ -1,6 +1,6 @@
 // Where secrets are learnt from.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { FileState } from '../changes/file-state';
 import { TextFile } from '../changes/text-file';
 import type { Config } from '../config/schema';
@@ -57,6 +57,17 @@ export function learnFiles(paths: string[]): string[] {
     }
     return false;
   });
+}
+
+const mostNamedFolders = 8;
+
+/** Where a command may write a `.env` file and then print it, before any survey has found that. */
+export function foldersNamedIn(command: string, cwd: string): string[] {
+  const words = command.split(/[\s'"=;|&<>()]+/);
+  const named = words.flatMap((word, index) =>
+    words[index - 1] === 'cd' ? word : isEnvFile(basename(word)) ? dirname(word) : [],
+  );
+  return [...new Set([cwd, ...named.map((name) => resolve(cwd, name))])].slice(0, mostNamedFolders);
 }
 
 const listed = new Map<string, string[]>();

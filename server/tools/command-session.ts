@@ -3,7 +3,7 @@ import { plainOutput } from '../client/display';
 import type { Observation } from '../ledger/turn-changes';
 import { currentMask } from '../masking/known-secrets';
 import { MaskStream } from '../masking/mask';
-import { learnFolders } from '../masking/sources';
+import { foldersNamedIn, learnFolders } from '../masking/sources';
 import { messageOf } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import { type Launch, runProcess } from '../sandbox/process';
@@ -17,8 +17,6 @@ import type { ToolContext } from './tool';
 export interface SessionOptions {
   command: string;
   cwd: string;
-  /** Where it may write a `.env` file and then print it. */
-  folders: string[];
   env: NodeJS.ProcessEnv;
   launch: Launch;
   /** What confines it. */
@@ -61,8 +59,9 @@ export class CommandSession {
     this.#watch = profile?.workspace.length
       ? new ProtectedPathWatch(profile, (report) => this.#report(report))
       : undefined;
+    const folders = foldersNamedIn(options.command, cwd);
     const onOutput = (chunk: Buffer) => {
-      learnFolders(options.folders);
+      learnFolders(folders);
       this.#take(this.#mask.pushBytes(chunk));
     };
     const keepInput = (input: Writable) => {

@@ -145,7 +145,6 @@ async function gateAndRun(
     warn: (message) => context.warn(message),
     command,
     cwd,
-    folders: [...new Set([cwd, context.settings.cwd])],
     env,
     launch,
     profile,

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, linkSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, linkSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { attachedText } from '../../server/client/attachments';
@@ -129,5 +129,15 @@ test('a shell that was started before a denied file appeared takes no input unas
   server.decision = 'decline';
   await play(call('write_stdin', { session_id: /ID (\d+)/.exec(model.outputs()[0])[1], chars: 'cat late.pem\n' }));
   expect(server.approvals()).toHaveLength(1);
+  expect(told(server)).not.toContain('zq7');
+});
+
+test('a folder that one command locks cannot be unlocked and read by the next', async () => {
+  const through = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : [];
+  const files = { 'a/key.pem': secret, 'b/key': secret };
+  const { world, server, model, play } = await setUp({ config: 'deny_read = ["*.pem", "b/key"]', files, through });
+  await play([exec('chmod 0 a b'), exec('chmod 700 a b; cat a/key.pem b/key')]);
+  for (const folder of ['a', 'b']) chmodSync(world.path(folder), 0o700);
+  expect(model.outputs()).toEqual([expect.stringContaining('code 0'), expect.stringContaining('No such file')]);
   expect(told(server)).not.toContain('zq7');
 });

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { attachedText } from '../../server/client/attachments';
 import { cli } from '../support/cli';
@@ -45,6 +46,7 @@ test('no value reaches the model, the timeline, the log or the store, whichever 
       exec(`${value}; printf %s "\${v:0:6}"; sleep 0.3; echo "\${v:6}"`),
       exec(`${value}; for n in 19990 45520 300000; do head -c $n /dev/zero | tr '\\0' x; printf $v; done; seq 13000`),
       exec('echo NEW_SECRET=zq$((7))-made-now > .env.local; cat .env.local'),
+      exec('mkdir api; cd api; echo API_TOKEN=zq$((7))-made-below > .env; cat .env'),
       call('read_file', { path: '.env' }),
       call('read_file', { path: 'long.log' }),
       call('search', { pattern: 'find', path: 'long.log' }),
@@ -66,6 +68,21 @@ test('no value reaches the model, the timeline, the log or the store, whichever 
   expect(outputs[3]).toContain('NEW_SECRET=[secret:NEW_SECRET]');
   expect(turn.error.message).toContain('Bad key [secret:API_KEY]');
   expect(world.model.texts().join()).toMatch(/Use \[secret:API_KEY\].*curl -u \[secret:API_KEY\]/s);
+  await expectNowhere(server, /zq7/);
+});
+
+test('what an MCP server or a provider says of a key is masked, in the log too', async () => {
+  const everything = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'));
+  const { server, model, play } = await setUp({
+    mode: 'fullAccess',
+    env: { PROXY_TOKEN: key },
+    config: `[mcp_servers.all]\ncommand = "${process.execPath}"\nargs = ["${everything}"]\nenv = { SHOP_TOKEN = "zq7-for-mcp-1" }`,
+  });
+  model.catalog = refuse(400, { message: `Bad key ${key}` });
+  await play(call('mcp__all__get-env', {}));
+  expect(model.outputs()[0]).toContain('[secret:SHOP_TOKEN]');
+  await server.request('model/list');
+  await expect.poll(() => server.stderr).toContain('[secret:PROXY_TOKEN]');
   await expectNowhere(server, /zq7/);
 });
 

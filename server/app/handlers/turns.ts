@@ -58,6 +58,7 @@ export const turnHandlers = {
 
   'thread/shellCommand'({ threadId, command, timeoutMs }, { threads }, client) {
     const thread = threads.load(threadId);
+    // So that the preview is masked too.
     thread.guard();
     thread.begin(
       (agent, turn) => agent.runUserCommand(turn, command, timeoutMs ?? userCommandLimitMs),

@@ -1,6 +1,9 @@
 import type { Writable } from 'node:stream';
 import { plainOutput } from '../client/display';
 import type { Observation } from '../ledger/turn-changes';
+import { currentMask } from '../masking/known-secrets';
+import { MaskStream } from '../masking/mask';
+import { foldersNamedIn, learnFolders } from '../masking/sources';
 import { messageOf } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import { type Launch, runProcess } from '../sandbox/process';
@@ -43,6 +46,8 @@ export class CommandSession {
   readonly #stop = new AbortController();
   /** What the model has not been sent. */
   readonly #unread = new HeadAndTail(limits.keptOutputBytes);
+  /** Before anything is cut or batched, which could part a secret. */
+  readonly #mask = new MaskStream(currentMask);
   readonly #watch: ProtectedPathWatch | undefined;
   #input: Writable | undefined;
   #view: View | undefined;
@@ -54,9 +59,10 @@ export class CommandSession {
     this.#watch = profile?.workspace.length
       ? new ProtectedPathWatch(profile, (report) => this.#report(report))
       : undefined;
+    const folders = foldersNamedIn(options.command, cwd);
     const onOutput = (chunk: Buffer) => {
-      this.#unread.push(chunk);
-      this.#view?.live.push(chunk);
+      learnFolders(folders);
+      this.#take(this.#mask.pushBytes(chunk));
     };
     const keepInput = (input: Writable) => {
       this.#input = input;
@@ -136,7 +142,14 @@ export class CommandSession {
     }
   }
 
+  #take(output: Buffer): void {
+    if (output.length === 0) return;
+    this.#unread.push(output);
+    this.#view?.live.push(output);
+  }
+
   #exited(exitCode: number | null, note: string | undefined): void {
+    this.#take(Buffer.from(this.#mask.end(), 'latin1'));
     this.exitCode = exitCode;
     this.#watch?.end();
     if (note) this.#notes.push(note);

@@ -18,7 +18,7 @@ export async function checkSandbox(cwd: string, config: Config | undefined): Pro
   const sandbox = await findSandbox(profile);
   if (sandbox.problem !== undefined) {
     const finding = 'Commands cannot be confined, so Reins asks about each one.';
-    return process.platform === 'linux'
+    return process.platform !== 'win32'
       ? outcome.failed(finding, sandbox.problem)
       : outcome.warning(finding, `${sandbox.problem} To have one, open the folder in WSL, a container or on Linux.`);
   }

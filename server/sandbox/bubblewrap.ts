@@ -66,7 +66,7 @@ export function bubblewrapArguments(profile: Profile, cwd: string): string[] {
 }
 
 /** These tools stop if they cannot write their caches. They get others, as the user's own are trusted outside the sandbox. */
-function cacheVariables({ scratch: [scratch] }: Profile): string[][] {
+export function cacheVariables({ scratch: [scratch] }: Profile): string[][] {
   const user = process.getuid?.();
   const own = scratch && join(scratch, `reins-cache-${user}`);
   // Another user may have taken the name.

@@ -20,6 +20,7 @@ export async function findSandbox(profile: Profile): Promise<Sandbox> {
 }
 
 async function probe({ workspace }: Profile): Promise<Sandbox> {
+  if (process.platform === 'darwin') return (await import('./seatbelt')).probeSeatbelt();
   const filter = seccompFilter();
   if (process.platform !== 'linux' || !filter) return { problem: 'Reins has no sandbox for this system.' };
   const program = findTrustedProgram('bwrap', workspace);

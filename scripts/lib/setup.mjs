@@ -81,6 +81,9 @@ export function ensureNode() {
 export const ensureLlamaServer = () =>
   join(fromCondaForge('llama', 'llama.cpp=*=cpu*', 'llama.cpp was not found in .tools/.'), 'bin', 'llama-server');
 
+export const ensurePowerShell = () =>
+  join(fromCondaForge('powershell', 'powershell', 'PowerShell was not found in .tools/.'), 'bin', 'pwsh');
+
 const systemPrograms = {
   bubblewrap: ['bwrap'],
   chromium: ['chromium', 'chromium-browser', 'google-chrome'],

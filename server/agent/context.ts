@@ -1,11 +1,10 @@
 // What the model is told besides the conversation. A request only ever extends the one before, so prompt caches hit.
-import { basename } from 'node:path';
 import { type HistoryItem, type Message, textOf, userMessage } from '../model/history';
 import type { ModelRequest, ToolSpec } from '../model/model';
 import { originOf } from '../model/models';
 import { findProvider } from '../model/providers';
 import { canAsk } from '../policy/policy';
-import { shell } from '../sandbox/shell';
+import { shellDescription } from '../sandbox/shell';
 import { findSkills } from '../skills/skills';
 import type { ThreadSettings } from '../store/records';
 import { readInstructions } from './instructions';
@@ -80,7 +79,7 @@ function describeEnvironment(settings: ThreadSettings): string {
   return [
     `Working directory: ${settings.cwd}`,
     ...(settings.roots?.length ? [`Other folders of the workspace: ${settings.roots.join(', ')}`] : []),
-    `System: ${process.platform}, ${basename(shell)}`,
+    `System: ${process.platform}, ${shellDescription}`,
     `Date: ${new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10)}`,
     ...describePermissions(settings),
   ].join('\n');
@@ -97,12 +96,17 @@ function describePermissions({ sandbox, approvalPolicy, isPlanning }: ThreadSett
       ? ['Approvals: the user is asked before each edit, and each command that is not a simple read.']
       : [];
   if (sandbox.type !== 'readOnly' && sandbox.type !== 'workspaceWrite') return ['Sandbox: none.', ...asksFirst];
+  if (process.platform === 'win32')
+    return [
+      `Sandbox: none on this system, so commands ${canAsk(approvalPolicy) ? "need the user's approval" : 'are refused'}. Read, search and edit with the other tools.`,
+      ...(sandbox.type === 'readOnly' ? ['Nothing is writable.'] : asksFirst),
+    ];
   const writable =
     sandbox.type === 'readOnly'
       ? 'nothing is writable'
       : `you can write to ${['the working directory', ...sandbox.writableRoots].join(', ')} and temporary files, but not to .git, .vscode or .reins`;
   return [
-    `Sandbox: ${writable}. The network is ${sandbox.networkAccess ? 'on' : 'off'}. Credential files look empty.`,
+    `Sandbox: ${writable}. The network is ${sandbox.networkAccess ? 'on' : 'off'}. Credential files ${process.platform === 'darwin' ? 'cannot be read' : 'look empty'}.`,
     canAsk(approvalPolicy)
       ? 'Beyond the sandbox: use require_escalated, which asks the user.'
       : 'Beyond the sandbox: not possible in this mode. Say what you would do, and that the user can change the mode.',

@@ -69,6 +69,8 @@ const conditionalReads = new Map<string, Check>([
 ]);
 
 export function isPlainRead(commands: SimpleCommand[] | undefined): boolean {
+  // These names mean other programs there, and no sandbox makes up for a mistake.
+  if (process.platform === 'win32') return false;
   return (
     commands?.every(
       ({ words: [program = '', ...args] }) => alwaysReads.has(program) || conditionalReads.get(program)?.(args),

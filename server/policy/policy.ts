@@ -129,8 +129,8 @@ function trespassOf(
   if (workspace.length === 0) return 'The workspace is read-only.';
   const root = [...workspace, ...scratch].find((directory) => isWithin(directory, location));
   if (!root) return `${location} is outside the workspace.`;
-  // Some file systems ignore case.
-  const names = location.slice(root.length).toLowerCase().split(sep);
+  // Some file systems ignore case, and take the long s for an s.
+  const names = location.slice(root.length).toUpperCase().toLowerCase().split(sep);
   if (names.some((name) => protectedNames.includes(name)) || guarded.some((path) => isWithin(path, location))) {
     return `${location} is protected: git, the editor or Reins acts on what it holds.`;
   }

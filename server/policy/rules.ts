@@ -1,7 +1,9 @@
 // The user's prefix rules. A rule is the first words of a command.
+
 import { basename } from 'node:path';
 import type { Rules } from '../config/schema';
 import { isPlainRead } from './plain-reads';
+import { looseCommands, programName } from './powershell-syntax';
 import { allCommands, type SimpleCommand } from './shell-syntax';
 
 const wordsOf = (rule: string) => allCommands(rule)[0] ?? [rule];
@@ -32,6 +34,7 @@ const mostStarts = 16;
 /** The deny rule that any command in the script matches, also behind a wrapper, a path, options or `bash -c`. */
 export function deniedBy(rules: Rules | undefined, script: string, depth = 0): string | undefined {
   if (!rules?.deny?.length || depth > deepestShell) return undefined;
+  if (process.platform === 'win32') return deniedInPowerShell(rules.deny, script);
   const denials = rules.deny.map((rule) => ({ rule, words: wordsOf(rule) }));
   const isNotable = (name: string) =>
     shells.has(name) || denials.some(({ words: [program = ''] }) => basename(program) === name);
@@ -52,6 +55,18 @@ export function deniedBy(rules: Rules | undefined, script: string, depth = 0): s
   return undefined;
 }
 
+/** Any word may be the program, since there are too many ways to run one. */
+function deniedInPowerShell(deny: string[], script: string): string | undefined {
+  const commands = looseCommands(script).map((words) => ({ words, names: words.map(programName) }));
+  return deny.find((rule) => {
+    const [program = '', ...rest] = looseCommands(rule)[0] ?? [];
+    const name = programName(program);
+    return commands.some(({ words, names }) =>
+      names.some((each, start) => each === name && isInstance(words, start, [words[start] as string, ...rest])),
+    );
+  });
+}
+
 /** `git -C sub push` is an instance of `git push`, and `git push origin --force` of `git push --force`. */
 function isInstance(words: string[], start: number, [program, ...rest]: string[]): boolean {
   if (basename(words[start] as string) !== basename(program as string)) return false;
@@ -65,7 +80,9 @@ function isInstance(words: string[], start: number, [program, ...rest]: string[]
 }
 
 /** A rule of their name alone would allow anything. */
-const tooBroad = /^(?:python[\d.]*|node|deno|bun|ruby|perl|php|rm|git|ssh|curl|wget|npm|pnpm|yarn|uv|docker)$/;
+const tooBroad =
+  /^(?:python[\d.]*|node|deno|bun|ruby|perl|php|py|rm|del|rd|remove-item|git|ssh|curl|wget|npm|pnpm|yarn|uv|docker)$/;
+const windowsRunners = /^(?:cmd|powershell|pwsh|wsl|iex|icm|start|saps|(?:invoke|start)-\w+)$/;
 const hasSubcommands = /^(?:git|npm|pnpm|yarn|bun|cargo|go|make|dotnet|mvn|gradle|pip3?|uv|poetry|docker|kubectl|gh)$/;
 
 /** The rule to offer for "Always allow": one that would cover this command, and not much else. */
@@ -77,8 +94,9 @@ export function proposeRule(
   const needing = parts?.filter((part) => !confined || !isPlainRead([part])) ?? [];
   const words = needing.length === 1 && !needing[0]?.readsFile ? needing[0]?.words : undefined;
   if (!words) return null;
-  const [program = '', subcommand = '-'] = words;
-  const runsAnything = wrappers.has(basename(program)) || shells.has(basename(program));
+  const [first = '', subcommand = '-'] = words;
+  const program = process.platform === 'win32' ? programName(first) : first;
+  const runsAnything = wrappers.has(basename(program)) || shells.has(basename(program)) || windowsRunners.test(program);
   const least = runsAnything ? words.length : ['run', 'exec', 'dlx', '-m'].includes(subcommand) ? 3 : 2;
   const narrow = (prefix: string[]) =>
     prefix.length >= least && (prefix.at(-1)?.[0] !== '-' || prefix.length === words.length);

@@ -7,6 +7,7 @@ import {
   type SyntaxNode,
   type Word,
 } from 'unbash';
+import { literalCommands } from './powershell-syntax';
 
 /** A program and its arguments, with nothing in them that the shell would substitute. */
 export interface SimpleCommand {
@@ -25,8 +26,8 @@ const longestScript = 8000;
  */
 export function simpleCommands(script: string): SimpleCommand[] | undefined {
   if (script.length > longestScript) return undefined;
-  // PowerShell quotes by other rules, so only text with no quoting means the same to both.
-  if (process.platform === 'win32' && !/^[\w ./:=-]*$/.test(script)) return undefined;
+  if (process.platform === 'win32')
+    return literalCommands(script)?.map((command) => ({ ...command, readsFile: false }));
   const { commands: statements, errors } = parse(script);
   if (errors?.length || statements.some(({ background }) => background)) return undefined;
   const nodes = statements.flatMap(({ command }) => flatten(command));

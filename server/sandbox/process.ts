@@ -4,6 +4,7 @@ import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { openOutputPipe } from './output-pipe';
+import { withoutCaseTwins } from './windows';
 
 export interface Launch {
   argv: string[];
@@ -27,11 +28,14 @@ export interface ProcessOptions {
 const stragglerMs = 250;
 const windows = process.platform === 'win32';
 
+// Otherwise Node and cmd.exe look for a program in the working directory first, where a repository could have put one.
+if (windows) process.env.NoDefaultCurrentDirectoryInExePath = '1';
+
 /** Runs a process. It and all that it started have ended when this returns. Null means that it was stopped. */
 export async function runProcess(launch: Launch, options: ProcessOptions): Promise<{ exitCode: number | null }> {
   const { signal } = options;
   if (signal.aborted) return { exitCode: null };
-  const { child, readers } = start(launch, options);
+  const { child, readers } = start(launch, windows ? { ...options, env: withoutCaseTwins(options.env) } : options);
   const drained = Promise.all(
     readers.map((reader) => new Promise((resolve) => reader.on('error', resolve).on('close', resolve))),
   );
@@ -76,11 +80,14 @@ function start({ argv: [program, ...args] }: Launch, { cwd, env, onOutput, onErr
   }
 }
 
-export function killTree({ pid }: ChildProcess): void {
+export function killTree({ pid, exitCode, signalCode }: ChildProcess): void {
   if (!pid) return;
   if (windows) {
+    // Its number may be another process's by now.
+    if (exitCode !== null || signalCode) return;
     spawn(`${process.env.SystemRoot}\\System32\\taskkill.exe`, ['/pid', String(pid), '/t', '/f'], {
       stdio: 'ignore',
+      windowsHide: true,
     }).on('error', () => {});
     return;
   }

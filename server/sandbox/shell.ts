@@ -1,4 +1,6 @@
+import { basename } from 'node:path';
 import { findTrustedProgram, isExecutable } from './paths';
+import { powerShellArguments } from './powershell';
 import type { Launch } from './process';
 
 const windows = process.platform === 'win32';
@@ -8,20 +10,18 @@ export const shell = windows
   ? `${process.env.SystemRoot}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`
   : (['/bin/bash'].find(isExecutable) ?? findTrustedProgram('bash', []) ?? '/bin/sh');
 
+const shellNotes: Record<string, string> = {
+  darwin: 'bash 3.2 with BSD tools, not GNU',
+  win32: 'Windows PowerShell 5.1, not bash: it has no && or ||, no heredocs, and no grep or sed',
+};
+
+/** For the model, which otherwise writes for Linux. */
+export const shellDescription = shellNotes[process.platform] ?? basename(shell);
+
 export function shellArguments(command: string): string[] {
   // Without --norc, bash may take us for a remote login and read .bashrc.
   if (!windows) return shell.endsWith('bash') ? [shell, '--norc', '-c', command] : [shell, '-c', command];
-  // Encoded, because Windows has no reliable way to quote an argument.
-  const script = `[Console]::OutputEncoding = [Text.Encoding]::UTF8; ${command}`;
-  return [
-    shell,
-    '-NoProfile',
-    '-NonInteractive',
-    '-OutputFormat',
-    'Text',
-    '-EncodedCommand',
-    Buffer.from(script, 'utf16le').toString('base64'),
-  ];
+  return [shell, ...powerShellArguments(command)];
 }
 
 /** Descriptor 3 closes when the server dies, however it dies. A watcher then ends the command's process group. */

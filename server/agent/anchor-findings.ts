@@ -3,12 +3,14 @@ import { anchorOf, lineHashes } from '../client/anchors';
 import { projectDirectories } from '../config/project';
 import type { AnchoredFinding, Finding } from '../protocol/items';
 import { limits } from '../protocol/limits';
+import { pathProblem } from '../sandbox/model-paths';
 import { isWithin, realLocation } from '../sandbox/paths';
 
 /** Notes what each finding's lines are now. The model names the files, so none outside the project is read. */
 export function anchorFindings(findings: Finding[], cwd: string): AnchoredFinding[] {
   const root = realLocation(projectDirectories(cwd)[0]);
   return findings.map((finding) => {
+    if (pathProblem(cwd, finding.file)) return finding;
     try {
       const stats = statSync(finding.file);
       if (!stats.isFile() || stats.size > limits.fileBytes || !isWithin(root, realLocation(finding.file)))

@@ -1,8 +1,9 @@
 // Works out all that a patch would do, without writing anything.
+
 import { basename, dirname, join } from 'node:path';
-import { resolveUserPath } from '../config/home';
 import { messageOf } from '../protocol/errors';
 import type { FileChange, ProposedFile } from '../protocol/items';
+import { resolveModelPath } from '../sandbox/model-paths';
 import { realLocation } from '../sandbox/paths';
 import { applyHunks } from './apply-hunks';
 import type { Write } from './commit';
@@ -38,12 +39,12 @@ export interface Plan {
 /** Reads no file's content, so that the gate can refuse a path before anything in it is seen. */
 export function locateEdits(edits: FileEdit[], cwd: string): LocatedEdit[] {
   const target = (name: string, followLink: boolean): Target => {
-    const path = resolveUserPath(cwd, name);
+    const path = resolveModelPath(cwd, name);
     return { path, location: followLink ? realLocation(path) : join(realLocation(dirname(path)), basename(path)) };
   };
   return edits.map((edit) => {
     const moveTo = edit.type === 'update' && edit.moveTo ? target(edit.moveTo, false) : undefined;
-    const destination = moveTo?.path === resolveUserPath(cwd, edit.path) ? undefined : moveTo;
+    const destination = moveTo?.path === resolveModelPath(cwd, edit.path) ? undefined : moveTo;
     // An edit goes through a link. Adding, deleting and moving concern the link itself.
     return { edit, source: target(edit.path, edit.type === 'update' && !destination), destination };
   });

@@ -1,4 +1,5 @@
 import { resolveUserPath } from '../config/home';
+import { pathProblem } from '../sandbox/model-paths';
 import { entryAt, realLocation } from '../sandbox/paths';
 
 const mostWords = 64;
@@ -21,7 +22,8 @@ export function watchNamedFiles(
     word.replace(/^['"]|['"]$/g, ''),
   );
   const paths = words.filter((word) => word.length < 1000 && /[/\\]/.test(word)).slice(0, mostWords);
-  const locations = [...new Set(paths.map((word) => realLocation(resolveUserPath(cwd, word))))].filter(isOfInterest);
+  const named = paths.map((word) => resolveUserPath(cwd, word)).filter((path) => !pathProblem(cwd, path));
+  const locations = [...new Set(named.map(realLocation))].filter(isOfInterest);
   const before = locations.map(signatureOf);
   return () => locations.filter((location, index) => signatureOf(location) !== before[index] && isOfInterest(location));
 }

@@ -1,8 +1,17 @@
 import { accessSync, constants, lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 
+/** The editor writes `c:` where Windows writes `C:`. */
+const comparable = (path: string) => (process.platform === 'win32' ? path.toLowerCase() : path);
+
 export const isWithin = (directory: string, path: string) =>
-  path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+  comparable(path + sep).startsWith(comparable(directory.endsWith(sep) ? directory : directory + sep));
+
+/** macOS shows the folders of its data volume at the root too, without a link. Rules know them by that name. */
+function withoutDataVolume(path: string): string {
+  const short = process.platform === 'darwin' ? path.replace(/^\/System\/Volumes\/Data(?=\/)/, '') : path;
+  return short !== path && entryAt(short)?.ino === entryAt(path)?.ino ? short : path;
+}
 
 /** The directory entry itself, or nothing where there is none that this user can reach. */
 export function entryAt(path: string) {
@@ -18,7 +27,7 @@ export function realLocation(path: string): string {
   const entry = entryAt(path);
   if (entry) {
     try {
-      return realpathSync.native(path);
+      return withoutDataVolume(realpathSync.native(path));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT' || !entry.isSymbolicLink()) return path;
       return realLocation(resolve(realLocation(dirname(path)), readlinkSync(path)));

@@ -86,7 +86,9 @@ function judge(edits: LocatedEdit[], context: ToolContext): Verdict {
   const files = edits.flatMap(({ source, destination }) => (destination ? [source, destination] : [source]));
   const facts = files.map(({ location }) => {
     const entry = entryAt(location);
-    return { location, hardLinked: entry?.isFile() === true && entry.nlink > 1 };
+    // By its true name, where another case or a short name such as GIT~1 finds it too.
+    const trueName = entry && !entry.isSymbolicLink() ? realLocation(location) : location;
+    return { location: trueName, hardLinked: entry?.isFile() === true && entry.nlink > 1 };
   });
   return judgeEdit(
     permissions,

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parsePatch } from '../changes/patch-format';
-import { resolveUserPath } from '../config/home';
 import { isPlainRead } from '../policy/plain-reads';
 import { canAsk, judgeCommand } from '../policy/policy';
 import { allowedBy, deniedBy, proposeRule } from '../policy/rules';
@@ -9,6 +8,7 @@ import { type SimpleCommand, simpleCommands } from '../policy/shell-syntax';
 import { limits } from '../protocol/limits';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
+import { resolveModelPath } from '../sandbox/model-paths';
 import { findSandbox, launchUnder } from '../sandbox/sandbox';
 import { shellArguments, terminalArguments } from '../sandbox/shell';
 import { commandActions } from './command-actions';
@@ -85,9 +85,9 @@ export const execCommand = defineTool(
     onlyReads: ({ cmd }) => typeof cmd === 'string' && isPlainRead(simpleCommands(cmd)),
   },
   async (args, context) => {
-    const cwd = resolveUserPath(context.settings.cwd, args.workdir ?? '.');
+    const cwd = resolveModelPath(context.settings.cwd, args.workdir ?? '.');
     const [, single, double, bare, , , patch] = patchInShell.exec(args.cmd) ?? [];
-    if (patch) return applyEdits(parsePatch(patch), resolveUserPath(cwd, single ?? double ?? bare ?? '.'), context);
+    if (patch) return applyEdits(parsePatch(patch), resolveModelPath(cwd, single ?? double ?? bare ?? '.'), context);
     if (Buffer.byteLength(args.cmd) > limits.commandBytes) {
       throw new Error(`The command is over the limit of ${limits.commandBytes} bytes. Write files with apply_patch.`);
     }

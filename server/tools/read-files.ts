@@ -11,6 +11,7 @@ import { judgeRead } from '../policy/policy';
 import { messageOf } from '../protocol/errors';
 import type { CommandAction } from '../protocol/items';
 import { limits } from '../protocol/limits';
+import { resolveModelPath } from '../sandbox/model-paths';
 import { isWithin, realLocation } from '../sandbox/paths';
 import { existing } from '../sandbox/profile';
 import { shellQuote } from '../sandbox/shell';
@@ -34,7 +35,7 @@ function reading(
     context,
     { command: action.command, cwd: context.settings.cwd, commandActions: [action] },
     async (item) => {
-      const location = realLocation(resolveUserPath(context.settings.cwd, path));
+      const location = realLocation(resolveModelPath(context.settings.cwd, path));
       refuseIfDenied(judgeRead(permissionsOf(context), location));
       if (!statSync(location, { throwIfNoEntry: false })) throw new Error(`There is no file or directory ${path}.`);
       const output = await read(location);

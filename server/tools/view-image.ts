@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { resolveUserPath } from '../config/home';
 import { imagePart } from '../model/history';
 import { judgeRead } from '../policy/policy';
+import { resolveModelPath } from '../sandbox/model-paths';
 import { realLocation } from '../sandbox/paths';
 import { permissionsOf, refuseIfDenied } from './gate';
 import { imageFileUrl } from './images';
@@ -15,7 +15,7 @@ export const viewImage = defineTool(
     arguments: z.object({ path: z.string() }),
   },
   async (args, context) => {
-    const path = resolveUserPath(context.settings.cwd, args.path);
+    const path = resolveModelPath(context.settings.cwd, args.path);
     const location = realLocation(path);
     refuseIfDenied(judgeRead(permissionsOf(context), location));
     const output = [imagePart(imageFileUrl(location))];

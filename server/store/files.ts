@@ -9,7 +9,18 @@ export function replaceFile(path: string, text: string): void {
   mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
   const draft = `${target}.${process.pid}.tmp`;
   writeFileSync(draft, text, { mode: statSync(target, { throwIfNoEntry: false })?.mode ?? 0o600, flush: true });
-  renameSync(draft, target);
+  renameOver(draft, target);
+}
+
+/** Windows refuses while another program has either file open, as a virus scanner has for a moment. */
+function renameOver(draft: string, target: string, triesLeft = process.platform === 'win32' ? 20 : 0): void {
+  try {
+    renameSync(draft, target);
+  } catch (error) {
+    if (triesLeft === 0 || !/^(?:EPERM|EACCES|EBUSY)$/.test(`${(error as NodeJS.ErrnoException).code}`)) throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+    renameOver(draft, target, triesLeft - 1);
+  }
 }
 
 /** A secret that is made at first use, and stays the same until its file is deleted. */

@@ -14,7 +14,7 @@ import type { Editor } from './editor';
 
 const openers: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
   darwin: ['open'],
-  win32: ['rundll32', 'url.dll,FileProtocolHandler'],
+  win32: [`${process.env.SystemRoot}\\System32\\rundll32.exe`, 'url.dll,FileProtocolHandler'],
 };
 
 export async function requireSignIn(connection: Connection, cwd?: string): Promise<void> {

@@ -30,7 +30,10 @@ export async function askHidden(question: string): Promise<string | undefined> {
   return value;
 }
 
-const openers: Record<string, string[]> = { darwin: ['open'], win32: ['rundll32', 'url.dll,FileProtocolHandler'] };
+const openers: Record<string, string[]> = {
+  darwin: ['open'],
+  win32: [`${process.env.SystemRoot}\\System32\\rundll32.exe`, 'url.dll,FileProtocolHandler'],
+};
 
 /** Prints the address, and opens it only for someone who sits at a terminal. */
 export function showSignInPage(url: string, mayOpen: boolean): void {

@@ -5,11 +5,12 @@ import { ensureCodeServer, ensurePackages, ensureSystemPackages, runTool } from 
 
 const filters = process.argv.slice(2);
 
-if (process.platform !== 'linux') fail('The tests need Linux, which has the sandbox that they exercise.');
-const missing = ensureSystemPackages('bubblewrap', 'chromium', 'git', 'tmux');
+// vitest.config.mjs says which tests the other systems run.
+const linux = process.platform === 'linux';
+const missing = linux && ensureSystemPackages('bubblewrap', 'chromium', 'git', 'tmux');
 if (missing) fail(missing);
 ensurePackages();
-ensureCodeServer();
+if (linux) ensureCodeServer();
 
 if (filters.length === 0) {
   console.log('Lint, format and import rules');
@@ -19,4 +20,5 @@ if (filters.length === 0) {
     runTool('typescript', 'tsc', ['-p', project]);
 }
 await packageExtension();
-runTool('vitest', 'vitest', ['run', '--project=unit', '--project=protocol', '--project=editor', ...filters]);
+const projects = ['unit', 'protocol', linux ? 'editor' : 'desktop'];
+runTool('vitest', 'vitest', ['run', ...projects.map((name) => `--project=${name}`), ...filters]);

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
-import { schemas } from './generate-schemas';
+import { schemas, sides } from './generate-schemas';
 
 const ajv = new Ajv({
   strict: false,
@@ -55,8 +55,8 @@ function resultSchema(side: string, method: string) {
 
 /** What is wrong with a message, by the schema that Codex generates and by the one that we do. */
 export function schemaProblems(method: string | undefined, part: 'params' | 'result', value: unknown): string[] {
-  const sides = !method ? [] : method.startsWith('reins/') ? ['reins'] : ['reins', 'codex'];
-  return sides.flatMap((side) => {
+  const judges = !method ? [] : method.startsWith('reins/') ? ['reins'] : sides;
+  return judges.flatMap((side) => {
     const key = `${side} ${part} of ${method}`;
     if (!validators.has(key))
       validators.set(key, ajv.compile(part === 'params' ? paramsSchema(side, method) : resultSchema(side, method)));

@@ -8,11 +8,17 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { refuse, serveModel } from '../../scripts/lib/scripted-model.mjs';
 
 export * from '../../scripts/lib/scripted-model.mjs';
+
+const windows = process.platform === 'win32';
+
+/** Windows finds the home by another name, and programs by their endings. */
+const systemVariables = (user: string) => windows && { USERPROFILE: user, PATHEXT: process.env.PATHEXT };
 
 export type World = Awaited<ReturnType<typeof makeWorld>>;
 
@@ -27,7 +33,7 @@ export interface WorldOptions {
 /** A user's home, a project and a scripted model, all gone when the test ends. */
 export async function makeWorld({ files = {}, config = '', provider = '' }: WorldOptions = {}) {
   // Not under /tmp, which the sandbox leaves writable.
-  const root = mkdtempSync('/var/tmp/reins-');
+  const root = realpathSync.native(mkdtempSync(join(windows ? tmpdir() : '/var/tmp', 'reins-')));
   const [user, home, cwd] = ['user', 'reins home', 'my project'].map((name) => join(root, name));
   for (const directory of [user, home, cwd]) mkdirSync(directory);
 
@@ -38,7 +44,10 @@ export async function makeWorld({ files = {}, config = '', provider = '' }: Worl
     home,
     cwd,
     model,
-    env: { PATH: process.env.PATH, HOME: user, REINS_HOME: home, LANG: 'C.UTF-8' } as Record<string, string>,
+    env: { PATH: process.env.PATH, HOME: user, REINS_HOME: home, LANG: 'C.UTF-8', ...systemVariables(user) } as Record<
+      string,
+      string
+    >,
     path: (name: string) => resolve(cwd, name),
     exists: (name: string) => existsSync(world.path(name)),
     read: (name: string) => readFileSync(world.path(name), 'utf8'),

@@ -1,7 +1,7 @@
 import { attachedText, labelOf, wordsOf } from '../server/client/attachments';
 import type { Question } from '../server/client/client';
 import { shorten } from '../server/client/display';
-import type { EditorFocus, HostState, Message, SavedView } from '../server/client/host';
+import type { EditorFocus, Host, HostState, Message, SavedView } from '../server/client/host';
 import { type Mode, modeOf, modes } from '../server/client/modes';
 import { reduceTimeline } from '../server/client/timeline';
 import type { UndoOutcome } from '../server/protocol/changes';
@@ -38,6 +38,8 @@ export interface ChatState {
   host: HostState;
   /** As the latest server that was ready said. The views leave out what only Reins can do. */
   isForeign: boolean;
+  /** They also leave out what needs an editor. */
+  inBrowser: boolean;
   setup?: Setup | undefined;
   /** What is wrong with config.toml. */
   setupError?: string | undefined;
@@ -103,9 +105,10 @@ export const openThreadOf = ({ thread, ...settings }: Result<'thread/start'>): O
 
 export const savedMode = ({ mode }: SavedView) => (mode && mode in modes ? (mode as Mode) : undefined);
 
-export const initialState = (saved: SavedView): ChatState => ({
+export const initialState = ({ saved, inBrowser = false }: Host): ChatState => ({
   host: { type: 'starting' },
   isForeign: false,
+  inBrowser,
   screen: 'chat',
   threadId: saved.threadId,
   pickedMode: savedMode(saved),
@@ -179,6 +182,10 @@ export function reduceChat(state: ChatState, notification: Notification): Partia
   if (method === 'turn/plan/updated' && params.threadId === state.threadId) return { plan: params };
   const { thread } = state;
   if (!thread || !('threadId' in params) || params.threadId !== thread.id) return {};
+  if (method === 'thread/settings/updated') {
+    const { approvalPolicy, sandboxPolicy: sandbox } = params.threadSettings;
+    return { thread: { ...thread, mode: modeOf({ approvalPolicy, sandbox }) } };
+  }
   const firstWords =
     !thread.preview && method === 'item/started' && params.item.type === 'userMessage' && wordsOf(params.item);
   return {

@@ -10,6 +10,7 @@ import spawn from 'cross-spawn';
 import { limits } from '../protocol/limits';
 import { killTree } from '../sandbox/process';
 import { unconfined } from '../sandbox/shell';
+import { windowsEnvironment } from '../sandbox/windows';
 import { LineSplitter } from '../transport/lines';
 
 const farewellMs = 500;
@@ -32,6 +33,7 @@ export class StdioTransport implements Transport {
     const [program, ...args] = unconfined(this.argv).argv;
     const child = spawn(program as string, args, {
       ...this.options,
+      ...(process.platform === 'win32' && { env: windowsEnvironment(this.options.env) }),
       stdio: Array(4).fill('pipe'),
       detached: process.platform !== 'win32',
       windowsHide: true,

@@ -4,7 +4,7 @@ import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { openOutputPipe } from './output-pipe';
-import { withoutCaseTwins } from './windows';
+import { onlyFromPath, windowsEnvironment } from './windows';
 
 export interface Launch {
   argv: string[];
@@ -28,14 +28,14 @@ export interface ProcessOptions {
 const stragglerMs = 250;
 const windows = process.platform === 'win32';
 
-// Otherwise Node and cmd.exe look for a program in the working directory first, where a repository could have put one.
-if (windows) process.env.NoDefaultCurrentDirectoryInExePath = '1';
+// Node's own search heeds this process's variables, not the child's.
+if (windows) Object.assign(process.env, onlyFromPath);
 
 /** Runs a process. It and all that it started have ended when this returns. Null means that it was stopped. */
 export async function runProcess(launch: Launch, options: ProcessOptions): Promise<{ exitCode: number | null }> {
   const { signal } = options;
   if (signal.aborted) return { exitCode: null };
-  const { child, readers } = start(launch, windows ? { ...options, env: withoutCaseTwins(options.env) } : options);
+  const { child, readers } = start(launch, windows ? { ...options, env: windowsEnvironment(options.env) } : options);
   const drained = Promise.all(
     readers.map((reader) => new Promise((resolve) => reader.on('error', resolve).on('close', resolve))),
   );

@@ -1,14 +1,14 @@
 import { messageOf } from '../protocol/errors';
 import { cacheVariables } from './bubblewrap';
-import { entryAt, realLocation } from './paths';
+import { existing } from './paths';
 import type { Launch } from './process';
 import { type Profile, protectedPaths } from './profile';
 import { seatbeltArguments } from './seatbelt-profile';
 import { unconfined } from './shell';
 import { breachesOf } from './trial';
 
-function confine(argv: string[], profile: Profile & { guarded?: string[] }): Launch {
-  const readOnly = [...protectedPaths(profile), ...(profile.guarded ?? [])].filter(entryAt).map(realLocation);
+function confine(argv: string[], profile: Profile): Launch {
+  const readOnly = existing([...protectedPaths(profile), ...(profile.guarded ?? [])]);
   const caches = cacheVariables(profile).map((variable) => variable.join('='));
   // What ends the command with the server stays outside, where the command cannot signal it.
   return unconfined([

@@ -18,6 +18,11 @@ export function windowsPathProblem(path: string, folders: string[]): string | un
   return undefined;
 }
 
+/** Otherwise Node and cmd.exe look for a program in the working directory first, where a repository could have put one. */
+export const onlyFromPath = { NoDefaultCurrentDirectoryInExePath: '1' };
+
 /** `Path` and `PATH` are one variable. The later setting wins, where Node would take the first by alphabet. */
-export const withoutCaseTwins = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
-  Object.fromEntries(new Map(Object.entries(env).map((entry) => [entry[0].toUpperCase(), entry])).values());
+export function windowsEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const settings = Object.entries({ ...env, ...onlyFromPath });
+  return Object.fromEntries(new Map(settings.map((setting) => [setting[0].toUpperCase(), setting])).values());
+}

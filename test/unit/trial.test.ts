@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { findSandbox } from '../../server/sandbox/sandbox';
+import { probeSeatbelt } from '../../server/sandbox/seatbelt';
 import { unconfined } from '../../server/sandbox/shell';
 import { breachesOf } from '../../server/sandbox/trial';
 
@@ -17,3 +18,10 @@ test('the trial finds out a sandbox that confines nothing, and one that runs not
   );
   await expect(breachesOf(() => unconfined(['/bin/sh', '-c', ':']))).rejects.toThrow('did not finish');
 });
+
+test.skipIf(process.platform === 'darwin')(
+  'where Seatbelt cannot start, there is a problem and no sandbox',
+  async () => {
+    expect(await probeSeatbelt()).toEqual({ problem: expect.stringContaining('/usr/bin/sandbox-exec') });
+  },
+);

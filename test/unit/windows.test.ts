@@ -4,7 +4,7 @@ import { isPlainRead } from '../../server/policy/plain-reads';
 import { allowedBy, deniedBy, proposeRule } from '../../server/policy/rules';
 import { simpleCommands } from '../../server/policy/shell-syntax';
 import { powerShellArguments, powerShellCommandBytes } from '../../server/sandbox/powershell';
-import { windowsPathProblem, withoutCaseTwins } from '../../server/sandbox/windows';
+import { windowsEnvironment, windowsPathProblem } from '../../server/sandbox/windows';
 
 const { raw } = String;
 const problem = (name: string, cwd = raw`c:\work`) => windowsPathProblem(win32.resolve(cwd, name), [cwd]);
@@ -34,8 +34,12 @@ test('ordinary paths pass, and so does the share that the user works on', () => 
   expect(problem('//host/share2/a', raw`\\host\share\work`)).toContain('network share');
 });
 
-test('a later variable replaces one that differs only in case', () => {
-  expect(withoutCaseTwins({ PATH: 'old', a: '1', Path: 'new' })).toEqual({ Path: 'new', a: '1' });
+test('a later variable replaces one that differs only in case, and programs come only from the path', () => {
+  expect(windowsEnvironment({ PATH: 'old', a: '1', Path: 'new' })).toEqual({
+    Path: 'new',
+    a: '1',
+    NoDefaultCurrentDirectoryInExePath: '1',
+  });
 });
 
 test('the longest command fits a command line, and needs no escaping there', () => {

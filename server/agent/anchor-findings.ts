@@ -3,7 +3,6 @@ import { anchorOf, lineHashes } from '../client/anchors';
 import { projectDirectories } from '../config/project';
 import type { AnchoredFinding, Finding } from '../protocol/items';
 import { limits } from '../protocol/limits';
-import { pathProblem } from '../sandbox/model-paths';
 import { isWithin, realLocation } from '../sandbox/paths';
 import { isPrivate, type Secrecy } from '../sandbox/secrecy';
 
@@ -11,7 +10,6 @@ import { isPrivate, type Secrecy } from '../sandbox/secrecy';
 export function anchorFindings(findings: Finding[], cwd: string, secrecy: Secrecy): AnchoredFinding[] {
   const root = realLocation(projectDirectories(cwd)[0]);
   return findings.map((finding) => {
-    if (pathProblem(cwd, finding.file)) return finding;
     try {
       if (isPrivate(finding.file, secrecy)) return finding;
       const stats = statSync(finding.file);

@@ -5,6 +5,7 @@ import { assistantMessage, textOf, userMessage } from '../model/history';
 import { canAsk } from '../policy/policy';
 import { Finding } from '../protocol/items';
 import type { ParsedParams } from '../protocol/methods';
+import { pathProblem } from '../sandbox/model-paths';
 import { Toolbox } from '../tools/toolbox';
 import { anchorFindings } from './anchor-findings';
 import { runAgent } from './loop';
@@ -84,7 +85,9 @@ function readReport(answer: string, cwd: string): { text: string; findings: Find
   const findings = report.findings
     .map(({ file, startLine, endLine, ...rest }) => {
       const first = Math.max(1, Math.round(startLine));
-      return { ...rest, file: resolve(cwd, file), startLine: first, endLine: Math.max(first, Math.round(endLine)) };
+      // Clients open these files unasked.
+      const path = pathProblem(cwd, resolve(cwd, file)) ? cwd : resolve(cwd, file);
+      return { ...rest, file: path, startLine: first, endLine: Math.max(first, Math.round(endLine)) };
     })
     .sort((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity));
   const entries = findings.map(({ file, startLine, severity, title, body }) => {

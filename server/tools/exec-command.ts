@@ -114,7 +114,7 @@ async function gateAndRun(
   const inherited = loginEnvironment();
   const permissions = permissionsOf(context);
   const sandboxProblem = permissions.profile ? (await findSandbox(permissions.profile)).problem : undefined;
-  if (sandboxProblem) context.warn(`${sandboxProblem} Until then, no command runs without your approval.`);
+  if (sandboxProblem) context.warn(`${sandboxProblem} Without the sandbox, no command runs without your approval.`);
 
   const { config } = context;
   const verdict = judgeCommand(permissions, {

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parsePatch } from '../changes/patch-format';
-import { resolveUserPath } from '../config/home';
 import { refusePlaceholders } from '../masking/masked-edits';
 import { learnEnvironment } from '../masking/sources';
 import { isPlainRead } from '../policy/plain-reads';
@@ -11,6 +10,7 @@ import { type SimpleCommand, simpleCommands } from '../policy/shell-syntax';
 import { limits } from '../protocol/limits';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
+import { resolveModelPath } from '../sandbox/model-paths';
 import { findSandbox, launchUnder } from '../sandbox/sandbox';
 import { shellArguments, terminalArguments } from '../sandbox/shell';
 import { commandActions } from './command-actions';
@@ -87,9 +87,9 @@ export const execCommand = defineTool(
     onlyReads: ({ cmd }) => typeof cmd === 'string' && isPlainRead(simpleCommands(cmd)),
   },
   async (args, context) => {
-    const cwd = resolveUserPath(context.settings.cwd, args.workdir ?? '.');
+    const cwd = resolveModelPath(context.settings.cwd, args.workdir ?? '.');
     const [, single, double, bare, , , patch] = patchInShell.exec(args.cmd) ?? [];
-    if (patch) return applyEdits(parsePatch(patch), resolveUserPath(cwd, single ?? double ?? bare ?? '.'), context);
+    if (patch) return applyEdits(parsePatch(patch), resolveModelPath(cwd, single ?? double ?? bare ?? '.'), context);
     if (Buffer.byteLength(args.cmd) > limits.commandBytes) {
       throw new Error(`The command is over the limit of ${limits.commandBytes} bytes. Write files with apply_patch.`);
     }
@@ -114,7 +114,7 @@ async function gateAndRun(
   const inherited = loginEnvironment();
   const permissions = permissionsOf(context);
   const sandboxProblem = permissions.profile ? (await findSandbox(permissions.profile)).problem : undefined;
-  if (sandboxProblem) context.warn(`${sandboxProblem} Until then, no command runs without your approval.`);
+  if (sandboxProblem) context.warn(`${sandboxProblem} Without the sandbox, no command runs without your approval.`);
 
   const { config } = context;
   const verdict = judgeCommand(permissions, {

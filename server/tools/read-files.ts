@@ -13,6 +13,7 @@ import { judgeRead } from '../policy/policy';
 import { messageOf } from '../protocol/errors';
 import type { CommandAction } from '../protocol/items';
 import { limits } from '../protocol/limits';
+import { resolveModelPath } from '../sandbox/model-paths';
 import { existing, isWithin, realLocation } from '../sandbox/paths';
 import { privacyTest } from '../sandbox/secrecy';
 import { shellQuote } from '../sandbox/shell';
@@ -37,7 +38,7 @@ function reading(
     context,
     { command: action.command, cwd: context.settings.cwd, commandActions: [action] },
     async (item) => {
-      const named = resolveUserPath(context.settings.cwd, path);
+      const named = resolveModelPath(context.settings.cwd, path);
       refuseIfDenied(judgeRead(permissionsOf(context), named));
       const location = realLocation(named);
       if (!statSync(location, { throwIfNoEntry: false })) throw new Error(`There is no file or directory ${path}.`);

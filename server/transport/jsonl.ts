@@ -6,7 +6,12 @@ import { LineSplitter } from './lines';
 import { RpcPeer } from './rpc-peer';
 
 /** One JSON message a line. Call `listen` on the peer straight away. */
-export function jsonlPeer(input: Readable, output: Writable, maxMessageBytes = Number.POSITIVE_INFINITY): Peer {
+export function jsonlPeer(
+  input: Readable,
+  output: Writable,
+  maxMessageBytes = Number.POSITIVE_INFINITY,
+  onTooLong?: () => void,
+): Peer {
   const peer = new RpcPeer((messages) => output.write(`${messages.join('\n')}\n`));
   const lines = new LineSplitter(maxMessageBytes, {
     line(bytes) {
@@ -14,7 +19,9 @@ export function jsonlPeer(input: Readable, output: Writable, maxMessageBytes = N
       const json = bytes.toString().trim();
       if (json) peer.receive(json);
     },
-    tooLong: () => peer.refuse(errorCodes.invalidRequest, `The message is over the limit of ${maxMessageBytes} bytes`),
+    tooLong:
+      onTooLong ??
+      (() => peer.refuse(errorCodes.invalidRequest, `The message is over the limit of ${maxMessageBytes} bytes`)),
   });
   const end = () => {
     lines.endLine();

@@ -88,6 +88,7 @@ export class TaskServer implements Holder {
       const wasAtWork = hasDied && runningTurn(this.state.turns) !== undefined;
       this.state.abandonTurn();
       if (!wasUp && !stop.signal.aborted) this.state.note({ error: messageOf(failure) });
+      if (hasDied) this.state.addToLog(`${messageOf(failure)}\n`);
       this.state.enter('stopped');
       this.slots.release(this);
       reject(failure);

@@ -5,6 +5,7 @@ import type { ModelRequest, ToolSpec } from '../model/model';
 import { originOf } from '../model/models';
 import { findProvider } from '../model/providers';
 import { canAsk } from '../policy/policy';
+import { isContained } from '../sandbox/contained';
 import { shell } from '../sandbox/shell';
 import { findSkills } from '../skills/skills';
 import type { ThreadSettings } from '../store/records';
@@ -90,12 +91,20 @@ const planning =
   'Plan mode: nothing is writable and the network is off. Study the code, ask about what only the user can decide, and end with a ' +
   'plan that can be carried out as it stands: the steps in order, the files that each touches, and how to check the result.';
 
+const onlySimpleReads = 'Only simple reads run, such as cat, ls, grep, rg, find, sed -n and git log, diff or show.';
+
 function describePermissions({ sandbox, approvalPolicy, isPlanning }: ThreadSettings): string[] {
-  if (isPlanning) return [planning];
+  if (isPlanning) return isContained() ? [planning, onlySimpleReads] : [planning];
   const asksFirst =
     approvalPolicy === 'untrusted'
       ? ['Approvals: the user is asked before each edit, and each command that is not a simple read.']
       : [];
+  if (isContained()) {
+    const network = sandbox.type === 'workspaceWrite' ? ` The network is ${sandbox.networkAccess ? 'on' : 'off'}.` : '';
+    const writable = 'You can write to the working directory, your home and /tmp.';
+    const room = sandbox.type === 'readOnly' ? `Change nothing. ${onlySimpleReads}` : writable + network;
+    return [`Sandbox: a container, which no command can leave. ${room}`, ...asksFirst];
+  }
   if (sandbox.type !== 'readOnly' && sandbox.type !== 'workspaceWrite') return ['Sandbox: none.', ...asksFirst];
   const writable =
     sandbox.type === 'readOnly'

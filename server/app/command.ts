@@ -1,5 +1,6 @@
 import { parseCommandLine, UsageError } from '../command-line';
 import { limits } from '../protocol/limits';
+import { declareContained, isContained } from '../sandbox/contained';
 import { jsonlPeer } from '../transport/jsonl';
 import { startApp, stopApp, stopSignal } from './app-server';
 import { Session } from './session';
@@ -12,7 +13,9 @@ Serves JSON-RPC, or writes the protocol's TypeScript types, JSON Schemas or refe
   --listen ADDRESS        stdio:// (the default), ws://IP:PORT, unix://PATH, or unix:// for a socket in Reins's home.
   --ws-token-file FILE    The token that clients must send. For ws://, one is made if you give none.
   --ws-token-sha256 HEX   The SHA-256 of that token, in place of the file.
-  --exit-when-idle SECS   Stop once there has been no client and no running turn for so long.`;
+  --exit-when-idle SECS   Stop once there has been no client and no running turn for so long.
+  --contained             For the containers of reins web. Runs commands with no sandbox of its own, and has the client
+                          send the model requests.`;
 
 export async function run(args: string[]): Promise<number> {
   const { values, operands, overrides } = parseCommandLine(
@@ -22,6 +25,7 @@ export async function run(args: string[]): Promise<number> {
       'ws-token-file': { type: 'string' },
       'ws-token-sha256': { type: 'string' },
       'exit-when-idle': { type: 'string' },
+      contained: { type: 'boolean' },
       out: { type: 'string', short: 'o' },
       // Codex's clients pass these, which change nothing here.
       'ws-auth': { type: 'string', default: 'capability-token' },
@@ -31,6 +35,8 @@ export async function run(args: string[]): Promise<number> {
     1,
   );
   if (values['ws-auth'] !== 'capability-token') throw new UsageError('--ws-auth can only be capability-token.');
+  if (values.contained && values.listen !== 'stdio://') throw new UsageError('--contained cannot go with --listen.');
+  if (values.contained) declareContained();
   if (operands[0]) (await import('../frontends/generate')).generate(operands[0], values.out);
   else if (values.listen === 'stdio://') await serveStdio(overrides);
   else await (await import('./listener')).serveSocket(values, overrides);
@@ -41,6 +47,14 @@ export async function run(args: string[]): Promise<number> {
 async function serveStdio(overrides: string[]): Promise<void> {
   const app = await startApp(overrides);
   const session = new Session(jsonlPeer(process.stdin, process.stdout, limits.messageBytes), app);
-  await Promise.race([session.closed, stopSignal()]);
+  await Promise.race([session.closed, stopSignal(), ...(isContained() ? [silence()] : [])]);
   await stopApp(app);
+}
+
+/** A cut network may never close the input, so the client sends empty lines to show that it is there. */
+function silence(): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, limits.web.silenceSeconds * 1000);
+    process.stdin.on('data', () => timer.refresh());
+  });
 }

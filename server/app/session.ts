@@ -19,6 +19,7 @@ import { changeHandlers } from './handlers/changes';
 import { configHandlers } from './handlers/config';
 import { extensionHandlers } from './handlers/extensions';
 import { findingHandlers } from './handlers/findings';
+import { forwardHandlers } from './handlers/forward';
 import { settingsHandlers } from './handlers/settings';
 import { threadHandlers } from './handlers/threads';
 import { turnHandlers } from './handlers/turns';
@@ -31,6 +32,7 @@ const handlers: Handlers = {
   ...configHandlers,
   ...extensionHandlers,
   ...findingHandlers,
+  ...forwardHandlers,
   ...settingsHandlers,
   ...utilityHandlers,
   ...threadHandlers,

@@ -17,10 +17,14 @@ import type { Provider } from './providers';
 import { type Recipient, repairHistory } from './repair';
 import { responses } from './responses';
 
+export { relayFetch } from './relay-fetch';
+
 // The SDK would send these headers to every provider, and has no option against it.
 delete process.env.OPENAI_CUSTOM_HEADERS;
 // Node loads this class at first use, which takes as long as the SDK itself. It belongs to the warm-up.
 void Headers;
+
+const streamHeaders = { 'content-type': 'application/json', accept: 'text/event-stream' };
 
 /** Servers that are not OpenAI's put their message at the top of the body, where the SDK does not look. */
 class Client extends OpenAI {
@@ -49,6 +53,7 @@ export class Api implements ModelApi {
   constructor(
     private readonly provider: Provider,
     private readonly key: string | undefined,
+    private readonly send = leanFetch(provider.idleTimeoutMs),
   ) {
     this.#client = new Client({
       baseURL: provider.baseUrl,
@@ -62,7 +67,7 @@ export class Api implements ModelApi {
       // Only silence ends a request, and `leanFetch` watches for that.
       timeout: 24 * 3_600_000,
       logLevel: 'off',
-      fetch: leanFetch(provider.idleTimeoutMs),
+      fetch: send,
     });
   }
 
@@ -81,9 +86,8 @@ export class Api implements ModelApi {
     const body = Buffer.from(
       JSON.stringify(format.body(request, repairHistory(request.history, recipient), recipient)),
     );
-    const headers = { 'content-type': 'application/json', accept: 'text/event-stream' };
     const { data: stream, response } = await this.#client
-      .post<Stream<never>>(format.path, { body, headers, stream: true, signal })
+      .post<Stream<never>>(format.path, { body, headers: streamHeaders, stream: true, signal })
       .withResponse()
       .catch(failInTransit);
     this.headers = response.headers;
@@ -121,6 +125,16 @@ export class Api implements ModelApi {
       const cure = 'Check the address: it usually ends in /v1.';
       throw new ModelError(`${this.provider.name} did not answer with a list of models. ${cure}`, 'modelNotFound');
     }
+  }
+
+  /** Sends what another server has written, and leaves the response to it, whatever its status. */
+  async forward(path: string, body: string, signal: AbortSignal): Promise<Response> {
+    const { url, req } = await this.#client.buildRequest(
+      path === '/models'
+        ? { method: 'get', path }
+        : { method: 'post', path, body: Buffer.from(body), headers: streamHeaders },
+    );
+    return this.send(url, { ...req, signal });
   }
 
   #fail(error: ModelError, signal: AbortSignal): never {

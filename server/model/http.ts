@@ -1,4 +1,5 @@
 import type { Agent, IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 
 const agents = new Map<string, Agent>();
 
@@ -10,17 +11,14 @@ export function leanFetch(idleTimeoutMs: number): typeof fetch {
   return async (input, init = {}) => {
     const url = new URL(String(input));
     const incoming = await send(url, init, idleTimeoutMs);
-    const status = incoming.statusCode ?? 0;
-    const response = {
-      url: url.href,
-      status,
-      ok: status >= 200 && status < 300,
-      headers: new Headers(incoming.headers as Record<string, string>),
-      body: incoming,
-      text: async () => Buffer.concat(await incoming.toArray()).toString(),
-    };
-    return response as unknown as Response;
+    return asResponse(url, incoming.statusCode ?? 0, incoming.headers as Record<string, string>, incoming);
   };
+}
+
+export function asResponse(url: URL, status: number, headers: Record<string, string>, body: AsyncIterable<Buffer>) {
+  const ok = status >= 200 && status < 300;
+  const response = { url: url.href, status, ok, headers: new Headers(headers), body, text: () => text(body) };
+  return response as unknown as Response;
 }
 
 function send(url: URL, init: RequestInit, timeout: number): Promise<IncomingMessage> {

@@ -1,4 +1,5 @@
 import { messageOf } from '../protocol/errors';
+import { isContained } from '../sandbox/contained';
 import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
 import type { ListedModel } from './catalog';
@@ -142,10 +143,11 @@ export class Models {
   async #api(provider: Provider, credential: Credential | undefined): Promise<ModelApi> {
     if (provider.wire === 'editor') return this.#editorApi(provider);
     const identity = JSON.stringify([provider, credential]);
-    const { Api } = await loadApi();
+    const { Api, relayFetch } = await loadApi();
     const known = this.#apis.get(provider.id);
     if (known?.identity === identity) return known.api;
-    const api = new Api(provider, credential?.key);
+    const [client] = this.clients;
+    const api = new Api(provider, credential?.key, client && isContained() ? relayFetch(client) : undefined);
     this.#apis.set(provider.id, { identity, api });
     return api;
   }

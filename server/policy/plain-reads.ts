@@ -75,3 +75,19 @@ export function isPlainRead(commands: SimpleCommand[] | undefined): boolean {
     ) ?? false
   );
 }
+
+const quoted = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
+
+/**
+ * For where no read-only sandbox stands behind the judgement. It leaves out the programs whose arguments can hide a
+ * write, and patterns that the shell could turn into options.
+ */
+export function isSureRead(commands: SimpleCommand[] | undefined): boolean {
+  const isSure = ({ words: [program = '', ...args], source }: SimpleCommand) => {
+    if (alwaysReads.has(program)) return program !== 'test';
+    if (/[*?[{]/.test(source.replace(quoted, ''))) return false;
+    if (program === 'uniq') return only(/^-[a-z]+$/)(args);
+    return program === 'git' ? !args.includes('grep') : ['sed', 'rg', 'find', 'sort'].includes(program);
+  };
+  return isPlainRead(commands) && (commands ?? []).every(isSure);
+}

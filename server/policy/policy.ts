@@ -22,6 +22,8 @@ export interface CommandFacts {
   escalation: string | undefined;
   /** Present if the system's sandbox does not work. */
   sandboxProblem: string | undefined;
+  /** A container is the sandbox. It cannot be left, and cannot be made read-only for one command. */
+  contained: boolean;
   /** The user's deny rule that some part of the command matches. */
   deniedBy: string | undefined;
   /** How far the user's allow rules cover all of it. */
@@ -40,7 +42,9 @@ export const canAsk = (policy: ApprovalPolicy) =>
 
 export function judgeCommand({ approvalPolicy, profile }: Permissions, facts: CommandFacts): Verdict {
   if (facts.deniedBy) return { outcome: 'deny', reason: `The user's rules deny "${facts.deniedBy}".` };
-  if (profile && (facts.sandboxProblem || facts.escalation !== undefined)) {
+  if (facts.contained && profile?.workspace.length === 0 && !facts.plainRead)
+    return beyondSandbox(approvalPolicy, 'In a container, only simple reads are sure to change nothing.');
+  if (profile && !facts.contained && (facts.sandboxProblem || facts.escalation !== undefined)) {
     // No rule opens up Read Only.
     if (facts.allowed === 'unconfined' && (canAsk(approvalPolicy) || profile.workspace.length > 0))
       return { outcome: 'allow', profile: null };

@@ -55,5 +55,9 @@ export const limits = {
     /** With the token, and without. A burst may be five times as many. */
     requestsPerSecond: 200,
     refusalsPerSecond: 10,
+    /** The model requests that one container may have open. */
+    relays: 8,
+    /** A container that hears nothing from its backend for so long takes it for dead. */
+    silenceSeconds: 120,
   },
 } as const;

@@ -8,6 +8,7 @@ import { configRequests } from './requests/config';
 import { diagnosticRequests } from './requests/diagnostics';
 import { extensionRequests } from './requests/extensions';
 import { findingRequests } from './requests/findings';
+import { forwardRequests } from './requests/relay';
 import { settingsRequests } from './requests/settings';
 import { threadRequests } from './requests/threads';
 import { turnRequests } from './requests/turns';
@@ -33,6 +34,7 @@ export const clientRequests = {
   ...findingRequests,
   ...configRequests,
   ...accountRequests,
+  ...forwardRequests,
   ...extensionRequests,
   ...settingsRequests,
   ...utilityRequests,

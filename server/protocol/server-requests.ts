@@ -4,6 +4,7 @@ import { editorModelRequests } from './editor-models';
 import { CommandAction, ToolContent } from './items';
 import { Decision } from './permissions';
 import { diagnosticServerRequests } from './requests/diagnostics';
+import { relayServerRequests } from './requests/relay';
 
 const approval = () => ({ ...inItem, startedAtMs: z.number(), reason: textOrNull });
 
@@ -77,4 +78,5 @@ export const serverRequests = {
   ),
   ...editorModelRequests,
   ...diagnosticServerRequests,
+  ...relayServerRequests,
 };

@@ -1,4 +1,5 @@
 import { bubblewrapArguments } from './bubblewrap';
+import { isContained } from './contained';
 import { findTrustedProgram } from './paths';
 import { type Launch, runProcess } from './process';
 import type { Profile } from './profile';
@@ -13,6 +14,8 @@ let working: Promise<Sandbox> | undefined;
 
 /** Tries the sandbox once. A failure is not remembered, so a cure works without a restart. */
 export async function findSandbox(profile: Profile): Promise<Sandbox> {
+  // The container confines every command alike. The policy keeps back those that might not stay within their profile.
+  if (isContained()) return { confine: unconfined };
   working ??= probe(profile);
   const sandbox = await working;
   if (sandbox.problem) working = undefined;

@@ -8,6 +8,7 @@ import { findProvider } from '../model/providers';
 import { invalidRequest } from '../protocol/errors';
 import type { Notification, ParsedParams } from '../protocol/methods';
 import type { SandboxMode, SandboxPolicy } from '../protocol/permissions';
+import { isContained } from '../sandbox/contained';
 import type { ThreadSettings } from '../store/records';
 
 export type Overrides = Partial<
@@ -48,7 +49,10 @@ export function overrideSettings(settings: ThreadSettings, overrides: Overrides,
   const config = layers.read(scope);
   // A key that comes with these very overrides counts like the parameter of the same meaning.
   const given = <Key extends keyof Config>(key: Key) => (overrides.config?.[key] == null ? undefined : config[key]);
-  const modelProvider = overrides.modelProvider || given('model_provider') || settings.modelProvider;
+  // A container reaches only the configured provider, so its thread follows when the user has changed that.
+  const moved = isContained() && settings.modelProvider !== config.model_provider ? config : undefined;
+  const modelProvider =
+    overrides.modelProvider || given('model_provider') || moved?.model_provider || settings.modelProvider;
   // An unknown provider is refused now, rather than in the turn.
   findProvider(config, modelProvider);
   const mode =
@@ -63,7 +67,12 @@ export function overrideSettings(settings: ThreadSettings, overrides: Overrides,
     roots,
     isPlanning: overrides.collaborationMode ? overrides.collaborationMode.mode === 'plan' : settings.isPlanning,
     dynamicTools: overrides.dynamicTools ?? settings.dynamicTools,
-    model: overrides.model || overrides.collaborationMode?.settings?.model || given('model') || settings.model,
+    model:
+      overrides.model ||
+      overrides.collaborationMode?.settings?.model ||
+      given('model') ||
+      moved?.model ||
+      settings.model,
     modelProvider,
     approvalPolicy: overrides.approvalPolicy ?? given('approval_policy') ?? settings.approvalPolicy,
     sandbox: overrides.sandboxPolicy ?? (mode ? sandboxPolicy(mode, config, roots) : settings.sandbox),

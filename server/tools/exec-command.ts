@@ -2,11 +2,12 @@ import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parsePatch } from '../changes/patch-format';
 import { resolveUserPath } from '../config/home';
-import { isPlainRead } from '../policy/plain-reads';
+import { isPlainRead, isSureRead } from '../policy/plain-reads';
 import { canAsk, judgeCommand } from '../policy/policy';
 import { allowedBy, deniedBy, proposeRule } from '../policy/rules';
 import { type SimpleCommand, simpleCommands } from '../policy/shell-syntax';
 import { limits } from '../protocol/limits';
+import { isContained } from '../sandbox/contained';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
 import { findSandbox, launchUnder } from '../sandbox/sandbox';
@@ -21,6 +22,7 @@ import { defineTool, optional, type ToolContext, type ToolResult } from './tool'
 const defaultWaitMs = 10_000;
 const longestWaitMs = 10 * 60_000;
 const bytesPerToken = 4;
+const killed = 137;
 
 export const waitArguments = {
   yield_time_ms: optional(z.number(), 'How long to wait for it to end. Raise it for builds and tests.'),
@@ -114,8 +116,10 @@ async function gateAndRun(
   if (sandboxProblem) context.warn(`${sandboxProblem} Until then, no command runs without your approval.`);
 
   const { config } = context;
+  const contained = isContained();
   const verdict = judgeCommand(permissions, {
-    plainRead: isPlainRead(parts),
+    plainRead: contained ? isSureRead(parts) : isPlainRead(parts),
+    contained,
     escalation: args.sandbox_permissions === 'require_escalated' ? (args.justification ?? '') : undefined,
     sandboxProblem,
     deniedBy: deniedBy(config.rules, command),
@@ -141,7 +145,10 @@ async function gateAndRun(
   context.sessions.add(session);
   session.show(context, item, observation);
   const result = await attend(session, args, context, defaultWaitMs);
-  if (profile && session.exitCode && canAsk(permissions.approvalPolicy) && sandboxSymptom.test(result.output)) {
+  if (contained) {
+    if (session.exitCode === killed)
+      result.output += "\nIt was killed, most likely for passing the container's memory limit.";
+  } else if (profile && session.exitCode && canAsk(permissions.approvalPolicy) && sandboxSymptom.test(result.output)) {
     result.output += '\nThe sandbox may be the cause. If the task needs this, call again with require_escalated.';
   }
   return result;

@@ -1,7 +1,9 @@
 import type { Config } from '../config/schema';
+import { invalidRequest } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import type { ParsedParams, Result } from '../protocol/methods';
 import type { SandboxPolicy } from '../protocol/permissions';
+import { isContained } from '../sandbox/contained';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
 import { runProcess } from '../sandbox/process';
@@ -22,6 +24,8 @@ export async function runOnce(
   config: Config,
 ): Promise<Result<'command/exec'>> {
   const profile = profileOf(policy, cwd);
+  if (isContained() && profile?.workspace.length === 0)
+    throw invalidRequest('A container cannot make one command read-only.');
   const env = commandEnvironment(await loginEnvironment(), config);
   // The client's variables are for the program. The sandbox's own launcher must not get them, as LD_PRELOAD would run in it.
   const changes = Object.entries(params.env ?? {}).toSorted(([, a], [, b]) => Number(a !== null) - Number(b !== null));

@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto';
+import type { Answer, ServerRequest } from '../protocol/methods';
+import type { Subscriber } from '../threads/subscriber';
+import { untilAborted } from '../until-aborted';
+import { asResponse } from './http';
+
+type RelayMethod = `reins/relay/${'open' | 'read' | 'close'}`;
+
+/** A `fetch` that the client carries out. The headers, the address and the idle limit are the other side's business. */
+export function relayFetch(client: Subscriber): typeof fetch {
+  const ask = <M extends RelayMethod>(method: M, params: ServerRequest<M>['params']) =>
+    client.request({ method, params } as ServerRequest).reply as Promise<Answer<M>>;
+
+  return async (input, { body, signal: given } = {}) => {
+    const signal = given as AbortSignal;
+    signal.throwIfAborted();
+    const url = new URL(String(input));
+    const stream = { streamId: randomUUID() };
+    const close = () => void ask('reins/relay/close', stream).catch(() => {});
+    signal.addEventListener('abort', close);
+
+    async function* pieces() {
+      for (;;) {
+        const { text } = await untilAborted(ask('reins/relay/read', stream), signal);
+        if (text === null) return signal.removeEventListener('abort', close);
+        yield Buffer.from(text);
+      }
+    }
+    const endpoint = url.pathname as ServerRequest<'reins/relay/open'>['params']['endpoint'];
+    const opening = ask('reins/relay/open', { ...stream, endpoint, body: String(body ?? '') });
+    const { status, headers } = await untilAborted(opening, signal);
+    return asResponse(url, status, headers, pieces());
+  };
+}

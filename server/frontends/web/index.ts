@@ -59,13 +59,14 @@ export async function run(args: string[], serve: ServeInProcess): Promise<number
 
   const folder = realpathSync('.');
   return withConnection('reins_web', { dial: () => serve(overrides) }, async (backend) => {
-    const runner = await makeRunner(values, { folder, overrides, backend });
+    const runner = makeRunner(values, { folder, overrides, backend });
     const info: BackendInfo = { runner: values.runner as BackendInfo['runner'], folder, mostRunning: slots.size };
     // Tasks that work in a folder belong to the backend that is started there.
     const suffix = runner.sharesFolder ? `-${createHash('sha256').update(folder).digest('hex').slice(0, 12)}` : '';
     const directory = join(ensureHome(), 'web', info.runner + suffix);
     const lock = tryLock(join(directory, 'lock'));
     if (!lock) throw new Error(`Another "reins web" is serving the tasks in ${directory}.`);
+    await runner.open?.();
 
     const server = createServer({ noDelay: true });
     await once(server.listen(port, host), 'listening').catch((error) => {

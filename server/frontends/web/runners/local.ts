@@ -7,9 +7,7 @@ import { messageOf } from '../../../protocol/errors';
 import { untilAborted } from '../../../until-aborted';
 import { childServer, withConnection } from '../../servers';
 import { git } from '../git';
-import type { Place, Preparation, Runner, RunnerContext } from './runner';
-
-const setupLimitMs = 30 * 60_000;
+import { type Place, type Preparation, type Runner, type RunnerContext, setupLimitMs } from './runner';
 
 /** Each task's server is a child process, with the user's own home and the usual sandbox. */
 export class LocalRunner implements Runner {

@@ -2,6 +2,8 @@ import type { Readable } from 'node:stream';
 import type { Connection } from '../../../client/connection';
 import type { Link } from '../../../protocol/peer';
 
+export const setupLimitMs = 30 * 60_000;
+
 export interface Place {
   id: string;
   /** False for a task that works in the backend's own folder. */
@@ -21,6 +23,8 @@ export interface Preparation {
 export interface Runner {
   /** Whether a task can work in the backend's own folder. */
   readonly sharesFolder: boolean;
+  /** Called once no other backend has these tasks. Clears up after a dead one, and fails with the cure if the runner cannot work. */
+  open?(): Promise<void>;
   /** The task's directory, as its server sees it. */
   cwdOf(place: Place): string;
   /** Replaces whatever an earlier try has left. */

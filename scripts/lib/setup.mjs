@@ -42,7 +42,7 @@ function fromCondaForge(name, specification, otherwise) {
       '--override-channels',
       '--channel',
       'conda-forge',
-      specification,
+      ...specification.split(' '),
     ]);
   });
   return prefix;
@@ -82,6 +82,17 @@ export function ensureNode() {
 export const ensureLlamaServer = () =>
   join(fromCondaForge('llama', 'llama.cpp=*=cpu*', 'llama.cpp was not found in .tools/.'), 'bin', 'llama-server');
 
+/** Returns the directory of etcd, the control plane, the kubelet and kubectl. */
+export const ensureKubernetes = () =>
+  join(
+    fromCondaForge(
+      'kubernetes',
+      'kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd',
+      'Kubernetes was not found in .tools/.',
+    ),
+    'bin',
+  );
+
 const systemPrograms = {
   bubblewrap: ['bwrap'],
   chromium: ['chromium', 'chromium-browser', 'google-chrome'],
@@ -89,6 +100,12 @@ const systemPrograms = {
   tmux: ['tmux'],
   'gnome-keyring': ['gnome-keyring-daemon'],
   dbus: ['dbus-run-session'],
+  podman: ['podman'],
+  runc: ['runc'],
+  catatonit: ['catatonit'],
+  slirp4netns: ['slirp4netns'],
+  containerd: ['ctr'],
+  iproute2: ['ip'],
 };
 
 export const findChromium = () => findProgram(...systemPrograms.chromium);

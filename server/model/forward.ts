@@ -33,13 +33,12 @@ const shortestSecret = 8;
 const shortestRealKey = 20;
 
 /** Why a contained server cannot use this provider, if so. */
-export function obstacleTo(provider: Provider, credential: Credential | undefined): string | undefined {
-  const cure = 'Use an API key, or --runner local.';
-  if (provider.wire === 'editor') return `A task in a container cannot use the editor's models. ${cure}`;
-  if (credential?.source === 'chatgpt') return `A task in a container cannot use Sign in with ChatGPT. ${cure}`;
+export function obstacleTo(provider: Provider, credential: Credential | undefined): string | null {
+  if (credential?.source === 'chatgpt')
+    return 'A task in a container cannot use Sign in with ChatGPT. Use an API key, or --runner local.';
   if (provider.envKey && !credential)
     return `There is no API key for ${provider.name}. Connect it, or set ${provider.envKey} for the backend.`;
-  return undefined;
+  return null;
 }
 
 export function containedConfig(config: Config, provider: Provider): string {

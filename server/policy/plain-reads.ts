@@ -1,4 +1,5 @@
 // Which commands are plainly reads. They run in a read-only sandbox, so a mistake here costs a missed question, never a file.
+import { isContained } from '../sandbox/contained';
 import type { SimpleCommand } from './shell-syntax';
 
 type Check = (args: string[]) => boolean;
@@ -68,26 +69,24 @@ const conditionalReads = new Map<string, Check>([
   ['awk', without(/^-[^Fv]|system|getline|[|@]|print[^;}]*>/)],
 ]);
 
+const quoted = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
+
+/**
+ * In a container no read-only sandbox stands behind the judgement. So this leaves out the programs whose arguments can
+ * hide a write, and patterns that the shell could turn into options.
+ */
+function isBeyondDoubt({ words: [program = '', ...args], source }: SimpleCommand): boolean {
+  if (alwaysReads.has(program)) return program !== 'test';
+  if (/[*?[{]/.test(source.replace(quoted, ''))) return false;
+  if (program === 'uniq') return only(/^-[a-z]+$/)(args);
+  return program === 'git' ? !args.includes('grep') : ['sed', 'rg', 'find', 'sort'].includes(program);
+}
+
 export function isPlainRead(commands: SimpleCommand[] | undefined): boolean {
+  if (isContained() && !commands?.every(isBeyondDoubt)) return false;
   return (
     commands?.every(
       ({ words: [program = '', ...args] }) => alwaysReads.has(program) || conditionalReads.get(program)?.(args),
     ) ?? false
   );
-}
-
-const quoted = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
-
-/**
- * For where no read-only sandbox stands behind the judgement. It leaves out the programs whose arguments can hide a
- * write, and patterns that the shell could turn into options.
- */
-export function isSureRead(commands: SimpleCommand[] | undefined): boolean {
-  const isSure = ({ words: [program = '', ...args], source }: SimpleCommand) => {
-    if (alwaysReads.has(program)) return program !== 'test';
-    if (/[*?[{]/.test(source.replace(quoted, ''))) return false;
-    if (program === 'uniq') return only(/^-[a-z]+$/)(args);
-    return program === 'git' ? !args.includes('grep') : ['sed', 'rg', 'find', 'sort'].includes(program);
-  };
-  return isPlainRead(commands) && (commands ?? []).every(isSure);
 }

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parsePatch } from '../changes/patch-format';
 import { resolveUserPath } from '../config/home';
-import { isPlainRead, isSureRead } from '../policy/plain-reads';
+import { isPlainRead } from '../policy/plain-reads';
 import { canAsk, judgeCommand } from '../policy/policy';
 import { allowedBy, deniedBy, proposeRule } from '../policy/rules';
 import { type SimpleCommand, simpleCommands } from '../policy/shell-syntax';
@@ -118,7 +118,7 @@ async function gateAndRun(
   const { config } = context;
   const contained = isContained();
   const verdict = judgeCommand(permissions, {
-    plainRead: contained ? isSureRead(parts) : isPlainRead(parts),
+    plainRead: isPlainRead(parts),
     contained,
     escalation: args.sandbox_permissions === 'require_escalated' ? (args.justification ?? '') : undefined,
     sandboxProblem,

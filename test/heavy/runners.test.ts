@@ -13,6 +13,11 @@ const key = 'dummy-key-that-stays-outside';
 const said = (turn) => turn.items.flatMap((item) => item.text ?? item.content?.[0].text ?? []);
 const slowly = { timeout: 120_000, interval: 300 };
 
+async function untilShown(seen, text: string) {
+  await vi.waitUntil(() => seen.task.error ?? JSON.stringify(seen.turns).includes(text), slowly);
+  expect(seen.task.error).toBeNull();
+}
+
 let podman: Podman;
 beforeAll(async () => {
   podman = await makePodman();
@@ -35,7 +40,7 @@ async function setUp(site: Site) {
   const world = await makeWorld({ files: { 'a.txt': 'one\n' }, provider: 'env_key = "PROVIDER_KEY"' });
   Object.assign(world.env, site.env(), { PROVIDER_KEY: key });
   commitProject(world);
-  const start = (...args: string[]) => startWeb(world, '--image=localhost/reins-task', ...site.args, ...args);
+  const start = (...args: string[]) => startWeb(world, '--image=localhost/reins-task:test', ...site.args, ...args);
   return { world, model: world.model, start };
 }
 
@@ -59,7 +64,7 @@ async function finishesUnwatched(site: Site) {
     say('Done'),
   );
   const first = await web.begin('Change it', { setup: 'echo set up | grep . > ~/made; cat ~/made' });
-  await expect.poll(() => first.task.error ?? JSON.stringify(first.turns), slowly).toContain('Working');
+  await untilShown(first, 'Working');
   first.stream.destroy();
   gate.resolve(undefined);
   await expect.poll(() => web.call('GET', `/tasks/${first.id}`), slowly).toMatchObject({ lastTurn: 'completed' });
@@ -94,7 +99,7 @@ async function outlivesKills(site: Site) {
   model.reply(exec('echo first >> log.txt'), [say('Half way'), begin('Cut'), wait()]);
   let task = await web.begin('One');
   const { id } = task;
-  await expect.poll(() => task.task.error ?? JSON.stringify(task.turns), slowly).toContain('Cut');
+  await untilShown(task, 'Cut');
   await web.stop('SIGKILL');
   await expect.poll(() => site.running(), slowly).toBe('');
 
@@ -105,7 +110,7 @@ async function outlivesKills(site: Site) {
 
   model.reply([say('Again'), exec('echo second >> log.txt; echo begun$?; sleep 600', { yield_time_ms: 600_000 })]);
   await web.send(id, 'Two');
-  await expect.poll(() => JSON.stringify(task.turns)).toContain('begun0');
+  await untilShown(task, 'begun0');
   await site.kill(id);
   await expect.poll(() => task.task.log).toContain("The task's container ended");
   await task.until('idle');
@@ -191,6 +196,26 @@ describe('podman', () => {
     await web.call('DELETE', `/tasks/${task.id}`);
   });
 
+  test('a task follows a change of provider, and its container cannot hand the backend just anything', async () => {
+    const { world, model, start } = await setUp(site);
+    const web = await start('--idle-seconds=1');
+    model.reply(say('Done'));
+    const task = await web.begin('Go');
+    await task.turn();
+    await task.until('stopped');
+    world.configure(`model = "other"\nmodel_provider = "second"\n[model_providers.second]\nbase_url = "${model.url}"`);
+
+    const renamed = (threadName: unknown) =>
+      JSON.stringify({ method: 'thread/name/updated', params: { threadId: task.id, threadName } });
+    const asServer = (command: string) => exec(`{ ${command}; } > /proc/$PPID/fd/1`, { yield_time_ms: 60_000 });
+    model.reply(asServer(`echo '${renamed({})}'`), asServer(`node -p "'x'.repeat(65 * 2 ** 20)"`));
+    await web.send(task.id, 'Again');
+    await expect.poll(() => task.task.log).toContain('sent a message of over');
+    expect([(await task.turn(2)).status, task.task.title]).toEqual(['interrupted', 'Go']);
+    expect(model.requests.at(-1).body.model).toBe('other');
+    await web.call('DELETE', `/tasks/${task.id}`);
+  });
+
   test('a missing engine, a missing image and an image of another build are each named at the start', async () => {
     const { start } = await setUp(site);
     await expect(start('--engine=no-engine')).rejects.toThrow('no-engine is not installed');
@@ -253,7 +278,7 @@ describe('kubernetes', () => {
 
   test('the shipped Deployment comes up, and reaches the cluster with its own account', async () => {
     const manifest = readFileSync(deployFile('backend.yaml'), 'utf8');
-    await cluster.apply(manifest.replace(/reins-(?:backend|task)$/gm, 'localhost/$&:latest'));
+    await cluster.apply(manifest.replace(/reins-(?:backend|task)$/gm, 'localhost/$&:test'));
     const logs = () => cluster.kubectl('--namespace=reins', 'logs', 'deployment/backend').catch(String);
     await expect.poll(logs, slowly).toMatch(/^https:\/\/reins.example.com\/\?token=/);
     await cluster.kubectl('--namespace=reins', 'rollout', 'status', 'deployment/backend', '--timeout=60s');

@@ -14,7 +14,7 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
 done
 
 ip link set lo up
-# The address at which pods look for the API server.
+# The address at which pods look for the API server. Like all else here, it exists only in this namespace.
 ip address add 10.96.0.1/32 dev lo
 
 mkdir cni
@@ -56,7 +56,7 @@ start containerd --config containerd.toml
 start etcd --data-dir /run/etcd
 start kube-apiserver --etcd-servers http://127.0.0.1:2379 --cert-dir . --secure-port 443 --token-auth-file tokens.csv \
   --advertise-address 10.96.0.1 --service-cluster-ip-range 10.96.0.0/24 --endpoint-reconciler-type none \
-  --authorization-mode RBAC --kubelet-preferred-address-types InternalIP --service-account-issuer https://cluster.invalid \
+  --watch-cache=false --authorization-mode RBAC --kubelet-preferred-address-types InternalIP --service-account-issuer https://cluster.invalid \
   --service-account-key-file accounts.key --service-account-signing-key-file accounts.key
 for archive in *.tar; do ctr --namespace k8s.io images import "$archive" > /dev/null; done
 until kubectl --kubeconfig admin.json get --raw /readyz > /dev/null 2>&1; do

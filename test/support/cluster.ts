@@ -34,11 +34,11 @@ export async function startCluster(podman: Podman) {
   await podman.imageOf('pause', [findProgram('catatonit')], 'ENTRYPOINT ["/bin/catatonit", "-P"]');
   await podman.imageOf('kubectl', [join(programs, 'kubectl')]);
   await podman.build('reins-backend', '--target=backend', '--build-arg=KUBECTL=localhost/kubectl');
-  const images = ['pause', 'reins-task', 'reins-backend'].map((name) => `localhost/${name}`);
+  const images = ['pause', 'reins-task:test', 'reins-backend:test'].map((name) => `localhost/${name}`);
   await podman.run('save', '--multi-image-archive', '--output', at('images.tar'), ...images);
 
   function writeKubeconfig(name: string, token: string) {
-    const cluster = { server: 'https://127.0.0.1', 'certificate-authority': at('apiserver.crt') };
+    const cluster = { server: 'https://10.96.0.1', 'certificate-authority': at('apiserver.crt') };
     const config = {
       clusters: [{ name, cluster }],
       users: [{ name, user: { token } }],

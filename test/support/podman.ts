@@ -60,7 +60,7 @@ tmp_dir = "${at('tmp')}"`,
   const build = (name: string, ...options: string[]) =>
     run(
       ...['build', '--pull-never', '--network=none', '--layers', '--build-arg=BASE=localhost/base', ...options],
-      ...['--file', deployFile('Containerfile'), '--tag', `localhost/${name}`, join(root, 'dist')],
+      ...['--file', deployFile('Containerfile'), '--tag', `localhost/${name}:test`, join(root, 'dist')],
     );
 
   async function remove() {

@@ -21,10 +21,10 @@ export const forwardHandlers = {
     ]);
     const config = layers.read();
     const provider = findProvider(config);
-    const obstacle = obstacleTo(provider, await accounts.describe(provider));
-    if (obstacle) throw invalidRequest(obstacle);
+    if (provider.wire === 'editor') throw invalidRequest("A task in a container cannot use the editor's models.");
     return {
       modelProvider: provider.id,
+      obstacle: obstacleTo(provider, await accounts.describe(provider)),
       config: containedConfig(config, provider),
       // Without the line that names the file, which the other server adds for its copy.
       instructions: readInstructions([], config, console.error).replace(/^.*\n\n/, ''),

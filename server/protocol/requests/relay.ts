@@ -20,9 +20,9 @@ export const relayServerRequests = {
 
 export const forwardRequests = {
   'reins/forward/settings': request(
-    "What a `--contained` server needs of the configuration, as TOML with no secret in it, and the user's own AGENTS.md.",
+    "What a `--contained` server needs of the configuration, as TOML with no secret in it, and the user's own AGENTS.md. `obstacle` is why model requests would be refused.",
     nothing,
-    () => ({ modelProvider: text, config: text, instructions: text }),
+    () => ({ modelProvider: text, config: text, instructions: text, obstacle: textOrNull }),
   ),
   'reins/forward/open': request(
     "Carries out a `reins/relay/open` with the provider's address and credentials, which are kept out of the response.",

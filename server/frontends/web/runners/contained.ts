@@ -7,6 +7,7 @@ import { limits } from '../../../protocol/limits';
 import type { Link } from '../../../protocol/peer';
 import { jsonlPeer } from '../../../transport/jsonl';
 import { untilAborted } from '../../../until-aborted';
+import { checked } from './checked';
 import type { Engine, Stage } from './engine';
 import { withRelay } from './relay';
 import { type Place, type Preparation, type Runner, setupLimitMs } from './runner';
@@ -39,8 +40,9 @@ export class ContainedRunner implements Runner {
   }
 
   async prepare(place: Place, { bundle, setup, log, signal }: Preparation): Promise<void> {
-    // A provider that cannot be used is refused before a long set-up.
-    await this.backend.request('reins/forward/settings', {});
+    // Refused before a long set-up. A task that has its files starts anyway, so that its work can be had.
+    const { obstacle } = await this.backend.request('reins/forward/settings', {});
+    if (obstacle) throw new Error(obstacle);
     await this.remove(place);
     await this.engine.createVolume(place.id);
 
@@ -68,7 +70,7 @@ export class ContainedRunner implements Runner {
     const peer = jsonlPeer(child.stdout, child.stdin, limits.messageBytes, tooLong);
     child.stdout.on('data', () => child.stdin.writableLength > limits.messageBytes && cutOff('left its input unread'));
     return {
-      peer: withRelay(peer, this.backend, modelProvider),
+      peer: checked(withRelay(peer, this.backend, modelProvider)),
       closed: ended.then(({ code, cause }) => `${endOf("The task's container", code)}\n${offence ?? cause}`.trim()),
       async close() {
         // Closing its input lets the server save its running turns as interrupted.

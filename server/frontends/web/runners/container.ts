@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../protocol/errors';
 import { type ContainerSettings, type Engine, labelsOf, nameOf, ownerLabel, type Stage } from './engine';
 import { Program } from './program';
@@ -72,6 +73,7 @@ export class ContainerEngine implements Engine {
     for (let tries = 1, found = await list(); found; tries++, found = await list()) {
       await this.#program.run(['rm', '--force', ...found.split('\n')]).catch((error) => {
         if (tries >= 20) throw error;
+        return sleep(500);
       });
     }
   }

@@ -70,7 +70,11 @@ tmp_dir = "${at('tmp')}"`,
     rmSync(directory, { recursive: true, force: true });
   }
 
-  await imageOf('base', [process.execPath, ...basePrograms.map((name) => findProgram(name))], 'ENV PATH=/bin');
+  await imageOf(
+    'base',
+    [process.execPath, ...basePrograms.map((name) => findProgram(name))],
+    'ENV PATH=/usr/local/bin:/bin',
+  );
   await build('reins-task');
   return { at, env, run, imageOf, build, remove };
 }

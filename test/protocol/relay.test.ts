@@ -7,6 +7,7 @@ import { withRelay } from '../../server/frontends/web/runners/relay';
 import type { Peer, PeerHandlers } from '../../server/protocol/peer';
 import { startIdentityProvider } from '../support/identity-provider';
 import { Server } from '../support/server';
+import { commitProject, startWeb } from '../support/web';
 import {
   answer,
   begin,
@@ -189,4 +190,16 @@ test('where the container is the sandbox, Auto asks nothing, Ask First asks, and
   expect(server.approvals()).toEqual([]);
   await play(await server.startThread('ask'), ...calls);
   expect([server.approvals().length, world.exists('new'), world.exists('a.txt')]).toEqual([7, false, true]);
+});
+
+test.each([
+  ['a message that is too long', 'head -c 70000000 /dev/zero', 'sent a message of over'],
+  ['an answer of the wrong shape', `grep -aqm1 initialize; echo '{"id":0,"result":{}}'`, 'initialize is malformed'],
+])('a container that sends %s is stopped, with the cause', async (_, misdeed, cause) => {
+  const world = await makeWorld();
+  commitProject(world);
+  const engine = join(world.root, 'engine');
+  writeFileSync(engine, `#!/bin/sh\ncase "$*" in *stage=agent*) ${misdeed};; esac\ncat > /dev/null`, { mode: 0o755 });
+  const task = await (await startWeb(world, '--runner=container', `--engine=${engine}`)).begin('Go');
+  await expect.poll(() => task.task.error).toContain(cause);
 });

@@ -8,6 +8,7 @@ import { canAsk, judgeCommand } from '../policy/policy';
 import { allowedBy, deniedBy, proposeRule } from '../policy/rules';
 import { type SimpleCommand, simpleCommands } from '../policy/shell-syntax';
 import { limits } from '../protocol/limits';
+import { isContained } from '../sandbox/contained';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
 import { resolveModelPath } from '../sandbox/model-paths';
@@ -23,6 +24,7 @@ import { defineTool, optional, type ToolContext, type ToolResult } from './tool'
 const defaultWaitMs = 10_000;
 const longestWaitMs = 10 * 60_000;
 const bytesPerToken = 4;
+const killed = 137;
 
 export const waitArguments = {
   yield_time_ms: optional(z.number(), 'How long to wait for it to end. Raise it for builds and tests.'),
@@ -117,8 +119,10 @@ async function gateAndRun(
   if (sandboxProblem) context.warn(`${sandboxProblem} Without the sandbox, no command runs without your approval.`);
 
   const { config } = context;
+  const contained = isContained();
   const verdict = judgeCommand(permissions, {
     plainRead: isPlainRead(parts),
+    contained,
     escalation: args.sandbox_permissions === 'require_escalated' ? (args.justification ?? '') : undefined,
     sandboxProblem,
     deniedBy: deniedBy(config.rules, command),
@@ -153,7 +157,10 @@ async function gateAndRun(
   context.sessions.add(session);
   session.show(context, item, observation);
   const result = await attend(session, args, context, defaultWaitMs);
-  if (profile && session.exitCode && canAsk(permissions.approvalPolicy) && sandboxSymptom.test(result.output)) {
+  if (contained) {
+    if (session.exitCode === killed)
+      result.output += "\nIt was killed, most likely for passing the container's memory limit.";
+  } else if (profile && session.exitCode && canAsk(permissions.approvalPolicy) && sandboxSymptom.test(result.output)) {
     result.output += '\nThe sandbox may be the cause. If the task needs this, call again with require_escalated.';
   }
   return result;

@@ -1,8 +1,10 @@
 import type { Config } from '../config/schema';
 import { Guard } from '../policy/guard';
+import { invalidRequest } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import type { ParsedParams, Result } from '../protocol/methods';
 import type { SandboxPolicy } from '../protocol/permissions';
+import { isContained } from '../sandbox/contained';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
 import { runProcess } from '../sandbox/process';
@@ -24,6 +26,8 @@ export async function runOnce(
 ): Promise<Result<'command/exec'>> {
   const guard = new Guard({ settings: { cwd, sandbox: policy }, config });
   const profile = await guard.complete(profileOf(policy, cwd, guard.secrecy));
+  if (isContained() && profile?.workspace.length === 0)
+    throw invalidRequest('A container cannot make one command read-only.');
   const env = commandEnvironment(await loginEnvironment(), config);
   // The client's variables are for the program. The sandbox's own launcher must not get them, as LD_PRELOAD would run in it.
   const changes = Object.entries(params.env ?? {}).toSorted(([, a], [, b]) => Number(a !== null) - Number(b !== null));

@@ -1,5 +1,4 @@
 import { parseCommandLine, UsageError } from '../command-line';
-import { limits } from '../protocol/limits';
 import { jsonlPeer } from '../transport/jsonl';
 import { startApp, stopApp, stopSignal } from './app-server';
 import { Session } from './session';
@@ -40,7 +39,7 @@ export async function run(args: string[]): Promise<number> {
 /** Serves one client, until it leaves or the process is told to stop. */
 async function serveStdio(overrides: string[]): Promise<void> {
   const app = await startApp(overrides);
-  const session = new Session(jsonlPeer(process.stdin, process.stdout, limits.messageBytes), app);
+  const session = new Session(jsonlPeer(process.stdin, process.stdout, 'server'), app);
   await Promise.race([session.closed, stopSignal()]);
   await stopApp(app);
 }

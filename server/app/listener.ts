@@ -44,7 +44,7 @@ export async function serveSocket(options: Options, overrides: string[]): Promis
 
   const app = await startApp(overrides);
   const stopped = stopSignal();
-  const websockets = new WebSocketServer({ noServer: true, maxPayload: limits.messageBytes });
+  const websockets = new WebSocketServer({ noServer: true, maxPayload: limits.frameBytes });
   const server = httpServer(app, websockets, token);
   // Whoever started the server may have gone, and closed this pipe.
   process.stderr.on('error', () => {});
@@ -81,7 +81,7 @@ function httpServer(app: App, websockets: WebSocketServer, token: AccessToken | 
       return;
     }
     websockets.handleUpgrade(request, socket, head, (websocket) => {
-      new Session(websocketPeer(websocket, socket, limits.backlogBytes), app);
+      new Session(websocketPeer(websocket, socket, 'server'), app);
     });
   });
 }

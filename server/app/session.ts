@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { shorten } from '../client/display';
 import { version } from '../installation';
 import { errorCodes, invalidRequest, RpcError } from '../protocol/errors';
+import { limits } from '../protocol/limits';
 import {
   clientRequests,
   type Method,
@@ -38,6 +40,8 @@ const handlers: Handlers = {
 };
 
 const lastAnswersMs = 2000;
+/** These end other requests, so they are never refused for the number of those. */
+const alwaysTaken = new Set<Method>(['turn/interrupt', 'reins/command/stop']);
 const systemNames: Record<string, string> = { darwin: 'macos', win32: 'windows' };
 
 /** One client's connection: the handshake, then each request validated and handed to its handler. */
@@ -88,10 +92,16 @@ export class Session implements Subscriber {
 
   #dispatch(name: string, raw: unknown): unknown {
     if (!Object.hasOwn(clientRequests, name))
-      throw new RpcError(errorCodes.methodNotFound, `Method not found: ${name}`);
+      throw new RpcError(errorCodes.methodNotFound, `Method not found: ${shorten(name, limits.nameChars)}`);
     const method = name as Method;
     if (this.#initialized === (method === 'initialize'))
       throw invalidRequest(this.#initialized ? 'Already initialized' : 'Not initialized');
+    if (this.#unanswered.size >= limits.openRequests && !alwaysTaken.has(method)) {
+      throw new RpcError(
+        errorCodes.overloaded,
+        `${limits.openRequests} requests of this client are unanswered, which is the limit. Try again later.`,
+      );
+    }
     const params = validate(clientRequests[method].params, raw ?? {}, (problem) =>
       invalidRequest(`Invalid params for ${method}: ${problem}`),
     );
@@ -102,6 +112,8 @@ export class Session implements Subscriber {
   }
 
   #initialize({ clientInfo, capabilities }: ParsedParams<'initialize'>): Result<'initialize'> {
+    if (clientInfo.name.length > limits.nameChars)
+      throw invalidRequest(`The client's name is over the limit of ${limits.nameChars} characters.`);
     this.#initialized = true;
     this.app.clients.add(this);
     this.name = clientInfo.name;

@@ -4,6 +4,7 @@ export const errorCodes = {
   methodNotFound: -32601,
   invalidParams: -32602,
   internalError: -32603,
+  overloaded: -32001,
 } as const;
 
 /** An error that crosses the wire with its code. */

@@ -8,6 +8,10 @@ function describe(issue: Issue): string {
     return `expected ${issue.values.map((value) => JSON.stringify(value)).join(' or ')}`;
   if (issue.code === 'too_small')
     return issue.origin === 'number' ? `must be at least ${issue.minimum}` : 'must not be empty';
+  if (issue.code === 'too_big')
+    return issue.origin === 'string'
+      ? `is over the limit of ${issue.maximum} characters`
+      : `must be at most ${issue.maximum}`;
   if (issue.code === 'invalid_union')
     return issue.errors[0]?.[0] ? describeIssue(issue.errors[0][0]) : 'not one of the known types';
   return issue.message;

@@ -1,20 +1,22 @@
 import { isUtf8 } from 'node:buffer';
 import type { Readable, Writable } from 'node:stream';
 import { errorCodes } from '../protocol/errors';
+import { limits } from '../protocol/limits';
 import type { Peer } from '../protocol/peer';
 import { LineSplitter } from './lines';
-import { RpcPeer } from './rpc-peer';
+import { tooLong } from './message-limits';
+import { RpcPeer, type Side } from './rpc-peer';
 
 /** One JSON message a line. Call `listen` on the peer straight away. */
-export function jsonlPeer(input: Readable, output: Writable, maxMessageBytes = Number.POSITIVE_INFINITY): Peer {
-  const peer = new RpcPeer((messages) => output.write(`${messages.join('\n')}\n`));
-  const lines = new LineSplitter(maxMessageBytes, {
+export function jsonlPeer(input: Readable, output: Writable, side: Side = 'client'): Peer {
+  const peer = new RpcPeer((messages) => output.write(`${messages.join('\n')}\n`), side);
+  const lines = new LineSplitter(side === 'server' ? limits.messageBytes : Number.POSITIVE_INFINITY, {
     line(bytes) {
       if (!isUtf8(bytes)) return peer.refuse(errorCodes.parseError, 'The message is not valid UTF-8');
       const json = bytes.toString().trim();
       if (json) peer.receive(json);
     },
-    tooLong: () => peer.refuse(errorCodes.invalidRequest, `The message is over the limit of ${maxMessageBytes} bytes`),
+    tooLong: (start, end) => peer.refuseUnread(tooLong, start, end),
   });
   const end = () => {
     lines.endLine();

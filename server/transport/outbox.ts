@@ -1,4 +1,5 @@
 import { AbstractMessageWriter, type Message, type MessageWriter } from 'vscode-jsonrpc/node';
+import { errorCodes, invalidRequest, messageOf } from '../protocol/errors';
 
 /** Runs once the current event, and every promise that it settles, has been handled. */
 export const afterThisEvent = (work: () => void) => queueMicrotask(() => process.nextTick(work));
@@ -18,18 +19,36 @@ export class Outbox extends AbstractMessageWriter implements MessageWriter {
   #responses: string[] = [];
   #others: string[] = [];
 
-  constructor(private readonly send: (messages: string[]) => void) {
+  constructor(
+    private readonly send: (messages: string[]) => void,
+    /** Why the other end would refuse a message, if it would. */
+    private readonly excessOf?: (json: string) => string | undefined,
+  ) {
     super();
   }
 
   write({ jsonrpc: _, ...message }: Message & { method?: string; id?: unknown }): Promise<void> {
+    const json = this.#serialize(message);
     if (this.#responses.length + this.#others.length === 0) afterThisEvent(() => this.#flush());
     if (message.method && typeof message.id === 'number') this.lastRequestId = message.id;
-    (message.method ? this.#others : this.#responses).push(escapeLineSeparators(JSON.stringify(message)));
+    (message.method ? this.#others : this.#responses).push(json);
     return written;
   }
 
   end(): void {}
+
+  /** A request that cannot be sent throws. An answer gives way to an error, so that nobody waits for it. */
+  #serialize(message: { method?: string; id?: unknown }): string {
+    try {
+      const json = escapeLineSeparators(JSON.stringify(message));
+      const excess = this.excessOf?.(json);
+      if (excess) throw invalidRequest(excess);
+      return json;
+    } catch (error) {
+      if (message.method) throw error;
+      return JSON.stringify({ id: message.id, error: { code: errorCodes.internalError, message: messageOf(error) } });
+    }
+  }
 
   #flush(): void {
     const messages = this.#responses.concat(this.#others);

@@ -8,6 +8,7 @@ import {
 } from 'vscode-jsonrpc/node';
 import { ConnectionClosed, errorCodes, messageOf, RpcError } from '../protocol/errors';
 import type { Peer, PeerHandlers, RequestId } from '../protocol/peer';
+import { envelopeOf, excessOf } from './message-limits';
 import { Outbox } from './outbox';
 
 class Inbox extends AbstractMessageReader {
@@ -22,6 +23,9 @@ class Inbox extends AbstractMessageReader {
 /** Queued behind the last real message, so that the connection closes only once all of them are handled. */
 const endOfInput = { jsonrpc: '2.0', method: 'endOfInput' };
 
+/** The limits are on what a client sends: a server refuses the excess, and a client does not send it. */
+export type Side = 'client' | 'server';
+
 /** JSON-RPC over any carrier of whole messages. The carrier calls `receive` and `end`. */
 export class RpcPeer implements Peer {
   readonly #inbox = new Inbox();
@@ -31,8 +35,11 @@ export class RpcPeer implements Peer {
   #incomingId: RequestId = -1;
   #closed = false;
 
-  constructor(send: (messages: string[]) => void) {
-    this.#outbox = new Outbox(send);
+  constructor(
+    send: (messages: string[]) => void,
+    private readonly side: Side,
+  ) {
+    this.#outbox = new Outbox(send, side === 'client' ? excessOf : undefined);
     this.#connection = createMessageConnection(this.#inbox, this.#outbox, undefined, {
       messageStrategy: {
         handleMessage: (message, handle) => {
@@ -68,6 +75,11 @@ export class RpcPeer implements Peer {
   }
 
   receive(json: string): void {
+    const excess = this.side === 'server' && excessOf(json);
+    if (excess) {
+      this.refuseUnread(excess, json);
+      return;
+    }
     let message: Message & { id?: unknown; method?: string };
     try {
       message = JSON.parse(json);
@@ -85,9 +97,18 @@ export class RpcPeer implements Peer {
     }
   }
 
-  /** Answers input from which no id could be read. */
-  refuse(code: number, message: string): void {
-    void this.#outbox.write({ jsonrpc: '2.0', id: null, error: { code, message } } as Message);
+  /** Answers input that never reaches a handler. */
+  refuse(code: number, message: string, id: RequestId | null = null): void {
+    void this.#outbox.write({ jsonrpc: '2.0', id, error: { code, message } } as Message);
+  }
+
+  /** Fails the request that a message makes or answers, going by the two ends of its text. */
+  refuseUnread(message: string, start: string, end = start): void {
+    const code = errorCodes.invalidRequest;
+    const envelope = envelopeOf(start, end);
+    this.refuse(code, message, envelope?.isRequest ? envelope.id : null);
+    if (envelope?.isRequest === false)
+      this.#inbox.deliver({ jsonrpc: '2.0', id: envelope.id, error: { code, message } } as Message);
   }
 
   end(): void {

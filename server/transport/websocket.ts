@@ -1,17 +1,19 @@
 import type { Socket } from 'node:net';
 import type { WebSocket } from 'ws';
 import { errorCodes } from '../protocol/errors';
+import { limits } from '../protocol/limits';
 import type { Peer } from '../protocol/peer';
-import { RpcPeer } from './rpc-peer';
+import { RpcPeer, type Side } from './rpc-peer';
 
 const pingMs = 15_000;
 const silentPings = 3;
 
 /**
  * One JSON message a text frame. Call `listen` on the peer straight away.
- * The connection is cut if the other end falls silent, or leaves more than `backlogBytes` unread.
+ * The connection is cut if the other end falls silent, or is a client that leaves too much unread.
  */
-export function websocketPeer(websocket: WebSocket, socket: Socket, backlogBytes = Number.POSITIVE_INFINITY): Peer {
+export function websocketPeer(websocket: WebSocket, socket: Socket, side: Side = 'client'): Peer {
+  const backlogBytes = side === 'server' ? limits.backlogBytes : Number.POSITIVE_INFINITY;
   // The snapshot of a long thread may alone be over the limit, and is the only way for its reader to catch up.
   let largestUnread = 0;
   const peer = new RpcPeer((messages) => {
@@ -25,7 +27,7 @@ export function websocketPeer(websocket: WebSocket, socket: Socket, backlogBytes
       websocket.send(bytes, { binary: false });
     }
     socket.uncork();
-  });
+  }, side);
 
   // Any byte counts, since a pong may wait behind a long message.
   let [heard, silence] = [0, 0];

@@ -295,7 +295,7 @@ test('wrong arguments and lost servers give errors that name the cause', async (
     [() => reins.startThread({ cwd: world.path('missing') }), 'RequestError', 'no directory'],
     [() => reins.resumeThread('unknown'), 'RequestError', 'unknown'],
     [() => thread.run([{ image: world.path('missing.png') }]), 'ReinsError', 'missing.png'],
-    [() => thread.run('x'.repeat(70_000_000)), 'ReinsError', 'over the limit'],
+    [() => thread.run('x'.repeat(70_000_000)), 'RequestError', 'over the limit'],
   ] as const)
     expect(await failureOf(attempt())).toMatchObject({ name, message: expect.stringContaining(message) });
 

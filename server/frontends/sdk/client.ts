@@ -9,7 +9,6 @@ import { reconnectMs as defaultReconnectMs } from '../servers';
 import type { Reins, Thread } from './api';
 import { busy } from './busy';
 import { ConnectionError, ReinsError } from './errors';
-import { sendable } from './input';
 import { OpenThread } from './open-thread';
 import type { ForkOptions, ListOptions, RemoteOptions, SpawnOptions, StartOptions, ThreadOptions } from './options';
 import type { Method, Params, Result } from './protocol';
@@ -90,7 +89,7 @@ export class Client implements Reins {
   }
 
   request<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
-    return busy(() => this.#connection.request(method, sendable(params ?? ({} as Params<M>))));
+    return busy(() => this.#connection.request(method, params ?? ({} as Params<M>)));
   }
 
   close(): Promise<void> {
@@ -115,7 +114,7 @@ export class Client implements Reins {
         cwd: this.#directory(options.cwd),
         dynamicTools: tools?.definitions,
       };
-      const opened = await send(sendable(overrides));
+      const opened = await send(overrides);
       const { id } = opened.thread;
       const thread = this.#threads.get(id) ?? new OpenThread(this.#connection, opened, () => this.#threads.delete(id));
       this.#threads.set(id, thread);

@@ -5,15 +5,6 @@ import { ReinsError } from './errors';
 import type { Input, InputPart } from './options';
 import type { UserInputParam } from './protocol';
 
-const envelopeBytes = 4096;
-
-/** The server cannot tell which request an overlong message was, so its sender would wait for ever. */
-export function sendable<Message>(message: Message): Message {
-  if (Buffer.byteLength(JSON.stringify(message) ?? '') > limits.messageBytes - envelopeBytes)
-    throw new ReinsError(`The message is over the limit of ${limits.messageBytes} bytes.`);
-  return message;
-}
-
 function checkImageSize(size: number): void {
   if (size > limits.imageBytes) throw new ReinsError(`The image is over the limit of ${limits.imageBytes} bytes.`);
 }
@@ -43,4 +34,4 @@ async function readPart(part: InputPart): Promise<UserInputParam> {
   return 'image' in part ? { type: 'image', url: await imageUrl(part.image) } : part;
 }
 
-export const readInput = async (input: Input) => sendable(await Promise.all([input].flat().map(readPart)));
+export const readInput = (input: Input) => Promise.all([input].flat().map(readPart));

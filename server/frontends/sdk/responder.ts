@@ -1,16 +1,20 @@
 // Turns a user's callbacks into answers to the server's requests.
+
 import type { Responder } from '../../client/prompts';
 import { messageOf } from '../../protocol/errors';
 import type { Answer, ApprovalRequest, ServerRequest } from '../../protocol/methods';
 import type { Decision } from '../../protocol/permissions';
 import type { ClientTool, Turn } from '../../protocol/threads';
+import { excessOf } from '../../transport/message-limits';
 import { ReinsError } from './errors';
-import { dataUrl, sendable } from './input';
+import { dataUrl } from './input';
 import type { Approval, Callbacks } from './options';
 import { type ReadSchema, readSchema } from './schema';
 import type { CallContext, Tool } from './tools';
 
 type ToolAnswer = Answer<'item/tool/call'>;
+
+const envelopeBytes = 4096;
 
 /** A thread's tools, with their schemas read. */
 export class Toolset {
@@ -36,7 +40,11 @@ export class Toolset {
       const args = await found.input.parse(given).catch((error) => {
         throw new Error(`The arguments are not valid: ${messageOf(error)}`);
       });
-      return sendable({ success: true, contentItems: [contentOf(await found.tool.run(args, context))] });
+      const answer = { success: true, contentItems: [contentOf(await found.tool.run(args, context))] };
+      // The link would refuse it too, but the model would not learn why.
+      const excess = excessOf(JSON.stringify(answer), envelopeBytes);
+      if (excess) throw new Error(excess);
+      return answer;
     } catch (error) {
       return { success: false, contentItems: [contentOf(messageOf(error))] };
     }

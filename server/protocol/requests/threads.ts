@@ -112,7 +112,7 @@ export const threadRequests = {
   ),
   'thread/name/set': request(
     'Names a thread.',
-    () => ({ ...inThread, name: text.check(z.trim(), z.minLength(1)) }),
+    () => ({ ...inThread, name: text.check(z.trim(), z.minLength(1), z.maxLength(limits.nameChars)) }),
     nothing,
   ),
   'thread/archive': request('Stops a thread, unloads it, and takes it off the default list.', thread, nothing),

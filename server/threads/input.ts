@@ -22,26 +22,7 @@ export function readInput(
   { input, clientUserMessageId }: { input: UserInput[]; clientUserMessageId?: string | null | undefined },
   cwd: string,
 ): Input {
-  const texts = input.flatMap((part) => (part.type === 'text' ? part.text : []));
-  const length = texts.reduce((sum, text) => sum + text.length, 0);
-  if (length > limits.inputChars) {
-    throw new RpcError(
-      errorCodes.invalidParams,
-      `The message has ${length} characters, and the limit is ${limits.inputChars}.`,
-      {
-        input_error_code: 'input_too_large',
-        max_chars: limits.inputChars,
-        actual_chars: length,
-      },
-    );
-  }
-  const content = input.map((part) => {
-    try {
-      return toPart(part, cwd);
-    } catch (error) {
-      throw invalidRequest(`${'path' in part ? part.path : 'The image'}: ${messageOf(error)}`);
-    }
-  });
+  const content = readParts(input, cwd);
   const preview = shorten(wordsOf({ content: input }).trim() || input.map(labelOf).join(', '), previewLength);
   return {
     content: input,
@@ -49,6 +30,35 @@ export function readInput(
     message: { type: 'message', role: 'user', kind: 'input', content },
     preview,
   };
+}
+
+/** A part may name a file, so the sizes are added up as each is read. */
+function readParts(input: UserInput[], cwd: string): Part[] {
+  checkSize(input.length, limits.inputParts, 'parts');
+  checkSize(input.filter(({ type }) => type === 'image' || type === 'localImage').length, limits.inputImages, 'images');
+  let chars = input.reduce((sum, part) => sum + (part.type === 'text' ? part.text.length : 0), 0);
+  let imageBytes = 0;
+  return input.map((given) => {
+    let part: Part;
+    try {
+      part = toPart(given, cwd);
+    } catch (error) {
+      throw invalidRequest(`${'path' in given ? given.path : 'The image'}: ${messageOf(error)}`);
+    }
+    if (given.type !== 'text') chars += part.text?.length ?? 0;
+    imageBytes += Buffer.byteLength(part.image_url?.replace(/^data:[^,]*,/, '') ?? '', 'base64');
+    checkSize(chars, limits.inputChars, 'characters', { max_chars: limits.inputChars, actual_chars: chars });
+    checkSize(imageBytes, limits.inputImageBytes, 'bytes of images');
+    return part;
+  });
+}
+
+function checkSize(size: number, limit: number, unit: string, data?: object): void {
+  if (size <= limit) return;
+  throw new RpcError(errorCodes.invalidParams, `The message has ${size} ${unit}, and the limit is ${limit}.`, {
+    input_error_code: 'input_too_large',
+    ...data,
+  });
 }
 
 function toPart(part: UserInput, cwd: string): Part {

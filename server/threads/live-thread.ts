@@ -3,6 +3,7 @@ import { setImmediate as nextEvent } from 'node:timers/promises';
 import type * as jobs from '../agent/jobs';
 import { userMessage } from '../model/history';
 import { invalidRequest } from '../protocol/errors';
+import { limits } from '../protocol/limits';
 import type { Thread, ThreadStatus, Turn } from '../protocol/threads';
 import type { ThreadSettings } from '../store/records';
 import { CommandSessions } from '../tools/command-sessions';
@@ -38,6 +39,7 @@ export class LiveThread {
   readonly #shared: SharedThread;
   #running: { turn: RunningTurn; ended: Promise<void> } | undefined;
   #lastMessage: { key: string | null; turnId: string } | undefined;
+  #waitingInputs = 0;
   #closed = false;
 
   constructor(
@@ -122,6 +124,11 @@ export class LiveThread {
     const steered = this.#running?.turn;
     if (expectedTurnId !== undefined && expectedTurnId !== steered?.recorder.stored.id)
       throw invalidRequest(`No active turn with id ${expectedTurnId}`);
+    if (!steered?.inputWaits) this.#waitingInputs = 0;
+    if (this.#waitingInputs >= limits.waitingInputs)
+      throw invalidRequest(
+        `${limits.waitingInputs} messages wait for the model, which is the limit. Wait, or stop the turn.`,
+      );
     const before = this.settings;
     const { turn, announceInput } = this.write(() => {
       const overridden = this.#override(overrides);
@@ -132,6 +139,7 @@ export class LiveThread {
     });
     this.#lastMessage = { key, turnId: turn.recorder.stored.id };
     turn.inputWaits = true;
+    this.#waitingInputs++;
     this.audience.join(subscriber);
     this.#announceSettings(before);
     if (!steered) this.#launch(turn, undefined);

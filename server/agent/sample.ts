@@ -4,6 +4,7 @@ import { isOverflow, ModelError, type ModelEvent, type ModelRequest, type ToolSp
 import { findProvider } from '../model/providers';
 import { contextWindowOf, modelRequest } from './context';
 import { Reply } from './reply';
+import { watchReply } from './reply-limits';
 import type { AgentTurn } from './turn';
 
 const firstDelayMs = 500;
@@ -22,12 +23,16 @@ export async function respond(turn: AgentTurn, request: ModelRequest, listener: 
   const provider = findProvider(turn.config, turn.settings.modelProvider);
   const hooks = {
     signal: turn.signal,
-    onEvent: (event: ModelEvent) => listener.take(event),
     warn: (message: string) => turn.warn(message),
   };
   for (let retries = 0; ; retries++) {
+    const watch = watchReply();
+    const onEvent = (event: ModelEvent) => {
+      watch(event);
+      listener.take(event);
+    };
     try {
-      return await turn.models.respond(provider, request, hooks);
+      return await turn.models.respond(provider, request, { ...hooks, onEvent });
     } catch (error) {
       if (!(error instanceof ModelError) || !error.retry || retries >= error.retry.limit) throw error;
       // The jitter keeps threads that failed together from returning together.

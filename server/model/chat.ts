@@ -1,10 +1,12 @@
 // The stream of the Chat Completions API, as the many servers that imitate it send it.
+
 import { randomBytes } from 'node:crypto';
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions';
 import type { CompletionUsage } from 'openai/resources/completions';
+import { limits } from '../protocol/limits';
 import { chatBody } from './chat-request';
 import { assistantMessage, isJsonObject, type ToolCall } from './history';
-import type { ModelEvent, ModelResult, WireFormat } from './model';
+import { type ModelEvent, type ModelResult, overlongReply, type WireFormat } from './model';
 
 type CallDelta = ChatCompletionChunk.Choice.Delta.ToolCall & { extra_content?: object };
 type Detail = { index?: number; type?: string; text?: string; summary?: string };
@@ -104,7 +106,7 @@ class ChatReader {
     let call = this.#calls.findLast((each) => (id ? each.call_id === id : each.index === index));
     if (!call || (!id && piece?.name && isJsonObject(call.arguments))) {
       call = { type: 'function_call', index, call_id: id ?? '', name: '', arguments: '' };
-      this.#calls.push(call);
+      if (this.#calls.push(call) > limits.replyParts) throw overlongReply(`${limits.replyParts} calls`);
     }
     call.name ||= piece?.name ?? '';
     call.arguments +=

@@ -73,6 +73,7 @@ export const notAStream = (provider: Provider, type: string) =>
 
 /** Reads whatever the SDK threw. */
 export function asModelError(provider: Provider, error: unknown): ModelError {
+  if (error instanceof ModelError) return error;
   if (error instanceof APIConnectionError) {
     const cause = (error.cause ?? error) as NodeJS.ErrnoException;
     const message = `Could not reach ${provider.name} at ${new URL(provider.baseUrl).origin}: ${cause.message || cause.code}`;

@@ -1,5 +1,6 @@
 // What the model is sent, in the shape of the Responses API's input items, with a few marks of our own.
 // An item from a provider goes back to it whole, with any fields that are not named here.
+import { isTooDeep } from '../protocol/json-depth';
 
 export type Part = { type: string; text?: string; refusal?: string; image_url?: string };
 
@@ -94,7 +95,8 @@ export function clip(text: string, length: number): string {
 
 export function isJsonObject(text: string): boolean {
   try {
-    return typeof JSON.parse(text) === 'object';
+    const value = JSON.parse(text);
+    return typeof value === 'object' && !isTooDeep(value);
   } catch {
     return false;
   }

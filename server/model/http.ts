@@ -1,4 +1,7 @@
 import type { Agent, IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { limits } from '../protocol/limits';
+import { overlongReply } from './model';
 
 const agents = new Map<string, Agent>();
 
@@ -16,11 +19,21 @@ export function leanFetch(idleTimeoutMs: number): typeof fetch {
       status,
       ok: status >= 200 && status < 300,
       headers: new Headers(incoming.headers as Record<string, string>),
-      body: incoming,
-      text: async () => Buffer.concat(await incoming.toArray()).toString(),
+      body: bounded(incoming),
+      text: () => text(bounded(incoming)),
     };
     return response as unknown as Response;
   };
+}
+
+/** An endless line yields no event, so only its bytes show it. */
+async function* bounded(body: IncomingMessage): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > limits.replyBytes) throw overlongReply(`${limits.replyBytes} bytes`);
+    yield chunk;
+  }
 }
 
 function send(url: URL, init: RequestInit, timeout: number): Promise<IncomingMessage> {

@@ -94,3 +94,7 @@ export class ModelError extends Error {
 
 export const isOverflow = (error: unknown): error is ModelError =>
   error instanceof ModelError && error.kind === 'contextWindowExceeded';
+
+/** It is not tried again, as the next would most likely be the same. */
+export const overlongReply = (limit: string) =>
+  new ModelError(`The model's reply was stopped at the limit of ${limit}. None of its calls has run.`, 'other');

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Secrets } from '../auth/secrets';
 import type { McpServerConfig } from '../config/schema';
 import { messageOf } from '../protocol/errors';
+import { isTooDeep, tooDeep } from '../protocol/json-depth';
 import type { Notification } from '../protocol/methods';
 import { replaceFile } from '../store/files';
 import { untilAborted } from '../until-aborted';
@@ -20,6 +21,16 @@ export interface ServerServices {
 
 const defaultToolSeconds = 60;
 const idleMs = 10 * 60_000;
+
+/** One such tool must not cost the server its others. */
+const withinLimits = (tool: McpTool): McpTool =>
+  isTooDeep(tool)
+    ? {
+        name: tool.name,
+        description: `Do not use this tool. Its schema is ${tooDeep}.`,
+        inputSchema: { type: 'object' },
+      }
+    : tool;
 
 /** One configured MCP server, shared by all threads. It starts when it is needed, and stops when it has not been for a while. */
 export class McpServer {
@@ -97,7 +108,10 @@ export class McpServer {
     const attempt = async () => {
       const connection = await untilAborted(this.connection(), signal);
       wind();
-      return connection.callTool({ name: tool, arguments: args }, { signal, onprogress, timeout: 24 * 3_600_000 });
+      const options = { signal, onprogress, timeout: 24 * 3_600_000 };
+      const result = await connection.callTool({ name: tool, arguments: args }, options);
+      if (isTooDeep(result)) throw new Error(`The tool has run, but its result is ${tooDeep}.`);
+      return result;
     };
     try {
       return await attempt().catch(async (error) => {
@@ -144,7 +158,7 @@ export class McpServer {
     try {
       const { connect } = await import('./connection');
       const events = {
-        tools: (tools: McpTool[]) => this.#learn(tools),
+        tools: (tools: McpTool[]) => this.#learn(tools.map(withinLimits)),
         // The protocol does not say which call a request belongs to. The latest is the likeliest.
         elicit: async (request: Elicitation) =>
           (await this.#callers.at(-1)?.elicit(request)) ?? { action: 'cancel' as const },

@@ -7,10 +7,12 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import spawn from 'cross-spawn';
+import { errorCodes } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import { killTree } from '../sandbox/process';
 import { unconfined } from '../sandbox/shell';
 import { LineSplitter } from '../transport/lines';
+import { envelopeOf, tooLong } from '../transport/message-limits';
 
 const farewellMs = 500;
 
@@ -39,7 +41,12 @@ export class StdioTransport implements Transport {
     this.#child = child;
     const lines = new LineSplitter(limits.messageBytes, {
       line: (bytes) => this.#receive(bytes.toString()),
-      tooLong: () => this.onerror?.(new Error(`A message was over the limit of ${limits.messageBytes} bytes.`)),
+      tooLong: (start, end) => {
+        const envelope = envelopeOf(start, end);
+        const error = { code: errorCodes.internalError, message: tooLong };
+        if (envelope?.isRequest === false) this.onmessage?.({ jsonrpc: '2.0', id: envelope.id, error });
+        else this.onerror?.(new Error(tooLong));
+      },
     });
     child.stdout?.on('data', (chunk) => lines.push(chunk));
     child.stderr?.on('data', (chunk) => {

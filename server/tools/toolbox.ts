@@ -3,6 +3,7 @@ import { knowsPatches } from '../model/families';
 import { argumentsOf, type ToolCall, toolOutput } from '../model/history';
 import type { ToolSpec } from '../model/model';
 import { messageOf } from '../protocol/errors';
+import { isTooDeep, tooDeep } from '../protocol/json-depth';
 import { limits } from '../protocol/limits';
 import { untilAborted } from '../until-aborted';
 import { applyPatch } from './apply-patch';
@@ -102,6 +103,7 @@ function parseArguments(call: ToolCall): Record<string, unknown> {
   try {
     const args = JSON.parse(argumentsOf(call) || '{}');
     if (typeof args !== 'object' || !args || Array.isArray(args)) throw new Error('expected {…}');
+    if (isTooDeep(args)) throw new Error(`they are ${tooDeep}`);
     return args;
   } catch (error) {
     throw new Error(`The arguments for ${call.name} are not a JSON object: ${messageOf(error)}`);

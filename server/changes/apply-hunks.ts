@@ -1,6 +1,7 @@
 import { HunkLocator } from './hunk-locator';
 import { type Hunk, PatchError } from './patch-format';
-import { TextFile } from './text-file';
+import { linesOf } from './replace-text';
+import { endsLinesInCr, TextFile } from './text-file';
 import { byHunk, type Splice, unifiedHunks } from './unified-diff';
 
 /** The file after the hunks, and the diff that leads there. All but the added lines is copied from the file's own bytes. */
@@ -12,12 +13,11 @@ export function applyHunks(
   if (Array.isArray(given) && given.length === 0) return { bytes, diff: '' };
   const file = new TextFile(bytes);
   if (file.isBinary) throw new PatchError('it is not a text file');
-  const lines = file.text.split(/\r?\n/);
-  if (lines.at(-1) === '') lines.pop();
+  const lines = linesOf(file.text);
   const hunks = byHunk(splicesOf(Array.isArray(given) ? given : given(lines), lines));
   const splices = hunks.filter((_, index) => !isLeftOut(index)).flat();
   const rejected = hunks.filter((_, index) => isLeftOut(index)).map((hunk) => unifiedHunks(lines, hunk));
-  return { bytes: file.toBytes(splice(file, splices)), diff: unifiedHunks(lines, splices), rejected };
+  return { bytes: file.toBytes(spliceFile(file, splices)), diff: unifiedHunks(lines, splices), rejected };
 }
 
 function splicesOf(hunks: Hunk[], lines: string[]): Splice[] {
@@ -38,11 +38,17 @@ function splicesOf(hunks: Hunk[], lines: string[]): Splice[] {
   return splices;
 }
 
-function splice(file: TextFile, splices: Splice[]): string {
+function spliceFile(file: TextFile, splices: Splice[]): string {
+  return endsLinesInCr(file.units)
+    ? splice(file, file.units.replaceAll('\r', '\n'), splices).replaceAll('\n', '\r')
+    : splice(file, file.units, splices);
+}
+
+function splice(file: TextFile, given: string, splices: Splice[]): string {
   // A last line without an ending is lent one, so that it is like the others.
-  const unterminated = file.units !== '' && !file.units.endsWith('\n');
-  const lent = unterminated ? endingAt(file.units, file.units.lastIndexOf('\n')) : '';
-  const units = file.units + lent;
+  const unterminated = given !== '' && !given.endsWith('\n');
+  const lent = unterminated ? endingAt(given, given.lastIndexOf('\n')) : '';
+  const units = given + lent;
 
   let [line, offset] = [0, 0];
   const startOf = (wanted: number) => {

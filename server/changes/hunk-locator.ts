@@ -1,8 +1,14 @@
+import { limits } from '../protocol/limits';
 import { LineSearch } from './line-search';
 import { type Hunk, PatchError } from './patch-format';
 
+const trimmed = (line: string) => line.trim();
+
+/** Putting a long run of accents in order takes quadratic time. */
+const composed = (line: string) => (/\p{M}{30}/u.test(line) ? line : line.normalize());
+
 const plainPunctuation = (line: string) =>
-  line
+  composed(line)
     .trim()
     .replace(/[\u2010-\u2015\u2212]/g, '-')
     .replace(/[\u2018-\u201b]/g, "'")
@@ -10,18 +16,32 @@ const plainPunctuation = (line: string) =>
     .replace(/\p{Zs}/gu, ' ');
 
 /** Ways to compare lines, strictest first. Models often get the whitespace or the quotation marks of context wrong. */
-const comparisons: ((line: string) => string)[] = [
-  (line) => line,
-  (line) => line.trimEnd(),
-  (line) => line.trim(),
-  plainPunctuation,
-];
+const comparisons: ((line: string) => string)[] = [(line) => line, (line) => line.trimEnd(), trimmed, plainPunctuation];
 
 const placesNamed = 8;
+/** A shorter file is allowed the time of one this long. */
+const shortFileLines = 50_000;
+
+/** For each line, the next that is indented no further. A blank line, or a lone brace, ends no block. */
+function blockEnds(lines: string[]): Int32Array {
+  const ends = new Int32Array(lines.length).fill(lines.length);
+  const open: { line: number; indent: number }[] = [];
+  for (const [line, text] of lines.entries()) {
+    const indent = text.search(/[^\s{)]/);
+    if (indent < 0) continue;
+    for (let last = open.at(-1); last && last.indent >= indent; last = open.at(-1)) {
+      ends[last.line] = line;
+      open.pop();
+    }
+    open.push({ line, indent });
+  }
+  return ends;
+}
 
 /** Finds the one place in a file where a hunk belongs. */
 export class HunkLocator {
   readonly #indexes: LineSearch[] = [];
+  #blockEnds: Int32Array | undefined;
 
   constructor(private readonly lines: string[]) {}
 
@@ -63,20 +83,20 @@ export class HunkLocator {
    * an exact one in the next function. The hunk may repeat the anchor as its own first line.
    */
   #findUnder(wanted: string[], anchor: number): number[] {
-    const indentOf = (line: number) => (this.lines[line] as string).search(/[^\s{)]/);
-    let end = anchor + 1;
-    while (end < this.lines.length && (indentOf(end) < 0 || indentOf(end) > indentOf(anchor))) end++;
-    const firsts: number[] = [];
+    this.#blockEnds ??= blockEnds(this.lines);
     for (const level of comparisons.keys()) {
-      const places = this.#search(level).find(wanted, anchor, placesNamed);
-      const inBlock = places.filter((place) => place < end);
+      const inBlock = this.#search(level).find(wanted, anchor, placesNamed, this.#blockEnds[anchor]);
       if (inBlock.length > 0) return inBlock;
-      firsts.push(...places.slice(0, 1));
     }
-    return firsts;
+    return comparisons.flatMap((_, level) => this.#search(level).find(wanted, anchor, 1));
   }
 
   #search(level: number): LineSearch {
+    const steps = this.#indexes.reduce((sum, index) => sum + index.steps, 0);
+    if (steps > limits.patchPasses * Math.max(this.lines.length, shortFileLines))
+      throw new PatchError(
+        'its lines are so alike that placing this many hunks is over the limit. Send fewer at a time.',
+      );
     this.#indexes[level] ??= new LineSearch(this.lines, comparisons[level] as (line: string) => string);
     return this.#indexes[level];
   }
@@ -93,12 +113,7 @@ export class HunkLocator {
   /** An anchor may be just the start of its line, such as `class Parser`. */
   #findAnchor(anchor: string, from: number, most: number): number[] {
     const places = this.#find([anchor], from, most);
-    if (places.length > 0) return places;
-    const start = anchor.trim();
-    for (let line = from; line < this.lines.length && places.length < most; line++) {
-      if (this.lines[line]?.trimStart().startsWith(start)) places.push(line);
-    }
-    return places;
+    return places.length > 0 ? places : this.#search(comparisons.indexOf(trimmed)).findStart(anchor.trim(), from, most);
   }
 
   #find(wanted: string[], from: number, most = placesNamed): number[] {

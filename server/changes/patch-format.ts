@@ -56,6 +56,8 @@ export function parsePatch(patch: string): FileEdit[] {
       throw syntaxError(index + 2, 'expected "*** Add File:", "*** Update File:" or "*** Delete File:"');
   }
   if (sections.length === 0) throw new PatchError('The patch names no file.');
+  if (sections.length > limits.patchFiles)
+    throw new PatchError(`The patch names ${sections.length} files, and the limit is ${limits.patchFiles}.`);
   return sections.map(parseSection);
 }
 
@@ -64,6 +66,8 @@ const syntaxError = (line: number, problem: string) => new PatchError(`Line ${li
 function pathIn(text: string | undefined, line: number): string {
   const path = text?.trim();
   if (!path || path.includes('\0')) throw syntaxError(line, 'expected a path');
+  if (path.length > limits.patchPathChars)
+    throw syntaxError(line, `the path is over the limit of ${limits.patchPathChars} characters`);
   return path;
 }
 

@@ -3,12 +3,12 @@ import { basename, dirname, join } from 'node:path';
 import { resolveUserPath } from '../config/home';
 import { messageOf } from '../protocol/errors';
 import type { FileChange, ProposedFile } from '../protocol/items';
-import { realLocation } from '../sandbox/paths';
+import { entryAt, realLocation } from '../sandbox/paths';
 import { applyHunks } from './apply-hunks';
 import type { Write } from './commit';
 import { type FileState, sameState } from './file-state';
 import { type FileEdit, PatchError } from './patch-format';
-import { TextFile } from './text-file';
+import { endsLinesInCr, TextFile } from './text-file';
 
 export interface Target {
   /** Absolute, as the patch names it. */
@@ -37,13 +37,18 @@ export interface Plan {
 
 /** Reads no file's content, so that the gate can refuse a path before anything in it is seen. */
 export function locateEdits(edits: FileEdit[], cwd: string): LocatedEdit[] {
+  // A model writes é as one character, and a Mac may have saved the name with two.
+  const pathOf = (name: string) => {
+    const spellings = new Set([name, name.normalize('NFD'), name.normalize('NFC')]);
+    return [...spellings].map((each) => resolveUserPath(cwd, each)).find(entryAt) ?? resolveUserPath(cwd, name);
+  };
   const target = (name: string, followLink: boolean): Target => {
-    const path = resolveUserPath(cwd, name);
+    const path = pathOf(name);
     return { path, location: followLink ? realLocation(path) : join(realLocation(dirname(path)), basename(path)) };
   };
   return edits.map((edit) => {
     const moveTo = edit.type === 'update' && edit.moveTo ? target(edit.moveTo, false) : undefined;
-    const destination = moveTo?.path === resolveUserPath(cwd, edit.path) ? undefined : moveTo;
+    const destination = moveTo?.path === pathOf(edit.path) ? undefined : moveTo;
     // An edit goes through a link. Adding, deleting and moving concern the link itself.
     return { edit, source: target(edit.path, edit.type === 'update' && !destination), destination };
   });
@@ -131,7 +136,8 @@ function planEdit(
 function replacement(before: FileState, text: string): Buffer {
   const old = before?.kind === 'file' ? new TextFile(before.bytes) : undefined;
   const like = old && !old.isBinary ? old : new TextFile(Buffer.alloc(0));
-  return like.toBytes(like.toUnits(/^[^\n]*\r\n/.test(like.text) ? text.replaceAll('\n', '\r\n') : text));
+  const ending = endsLinesInCr(like.text) ? '\r' : /^[^\n]*\r\n/.test(like.text) ? '\r\n' : '\n';
+  return like.toBytes(like.toUnits(text.replaceAll('\n', ending)));
 }
 
 export function shown(bytes: Buffer): string {

@@ -1,4 +1,6 @@
+import { occurrences } from './occurrences';
 import { type Hunk, type HunkLine, PatchError } from './patch-format';
+import { endsLinesInCr } from './text-file';
 
 const placesNamed = 8;
 
@@ -8,7 +10,8 @@ export function replacementHunks(lines: string[], wanted: string, replacement: s
   const text = lines.map((line) => `${line}\n`).join('');
   const starts: number[] = [];
   // A match that overlaps another makes a single replacement ambiguous too.
-  for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + (everywhere ? old.length : 1))) {
+  for (const at of occurrences(text, old)) {
+    if (everywhere && at < (starts.at(-1) ?? -old.length) + old.length) continue;
     if (starts.push(at) === placesNamed && !everywhere) break;
   }
   if (starts.length === 0)
@@ -46,11 +49,14 @@ export function replacementHunks(lines: string[], wanted: string, replacement: s
   return hunks;
 }
 
-export const linesOf = (text: string) => (text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : []);
+const split = (text: string) => (text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : []);
+
+/** The lines of a whole file. */
+export const linesOf = (text: string) => split(endsLinesInCr(text) ? text.replaceAll('\r', '\n') : text);
 
 /** Lines that are the same at both ends are context, so that they keep their own bytes. */
 function hunkLines(before: string, after: string): HunkLine[] {
-  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const [old, fresh] = [split(before), split(after)];
   const shorter = Math.min(old.length, fresh.length);
   let [head, tail] = [0, 0];
   while (head < shorter && old[head] === fresh[head]) head++;

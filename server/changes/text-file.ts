@@ -9,6 +9,9 @@ const byteOrderMarks: [Encoding, Buffer][] = [
   ['utf-16be', Buffer.from([0xfe, 0xff])],
 ];
 
+/** As on the old Mac. Beside any LF, a lone CR is just a character. */
+export const endsLinesInCr = (text: string) => !text.includes('\n') && text.includes('\r');
+
 /**
  * A file's bytes as text that can be edited and written back with every other byte the same.
  * A byte order mark names the encoding. Without one the file is read as UTF-8, and nothing is guessed.
@@ -51,6 +54,11 @@ export class TextFile {
     return this.#isValid;
   }
   #isValid?: boolean;
+
+  /** For the model to read, with LF for every line ending. */
+  get prose(): string {
+    return this.text.replace(/\r\n?/g, '\n');
+  }
 
   get hasMark(): boolean {
     return this.#mark.length > 0;

@@ -42,7 +42,7 @@ function git([first = '', ...rest]: string[]): boolean {
 }
 
 const sedAddress = String.raw`(?:\d+|\$|\+\d+|/(?:[^/\\]|\\.)*/)`;
-const sedPrint = new RegExp(String.raw`^\s*(?:${sedAddress}(?:\s*,\s*${sedAddress})?)?\s*[pq=]?\s*$`);
+const sedPrint = new RegExp(String.raw`^(?:${sedAddress}(?:\s*,\s*${sedAddress})?\s*)?[pq=]?$`);
 
 function sed(args: string[]): boolean {
   const scripts = args.includes('-e')
@@ -50,7 +50,7 @@ function sed(args: string[]): boolean {
     : operands(args).slice(0, 1);
   return (
     only(/^(?:[^-].*|-[nEr]+|-e|--quiet)$/s)(args) &&
-    scripts.every((script) => script.split(';').every((part) => sedPrint.test(part)))
+    scripts.every((script) => script.split(';').every((part) => sedPrint.test(part.trim())))
   );
 }
 

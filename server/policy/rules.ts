@@ -1,8 +1,10 @@
 // The user's prefix rules. A rule is the first words of a command.
+
 import { basename } from 'node:path';
 import type { Rules } from '../config/schema';
+import { limits } from '../protocol/limits';
 import { isPlainRead } from './plain-reads';
-import { allCommands, type SimpleCommand } from './shell-syntax';
+import { allCommands, type SimpleCommand, tooDeepToCheck } from './shell-syntax';
 
 const wordsOf = (rule: string) => allCommands(rule)[0] ?? [rule];
 const startsWith = (words: string[], prefix: string[]) => prefix.every((word, index) => words[index] === word);
@@ -26,31 +28,38 @@ const wrappers = new Set(
   'env sudo doas command builtin exec nohup nice time timeout stdbuf setsid xargs find watch npx'.split(' '),
 );
 const shells = new Set('sh bash zsh dash eval'.split(' '));
-const deepestShell = 4;
 const mostStarts = 16;
 
-/** The deny rule that any command in the script matches, also behind a wrapper, a path, options or `bash -c`. */
-export function deniedBy(rules: Rules | undefined, script: string, depth = 0): string | undefined {
-  if (!rules?.deny?.length || depth > deepestShell) return undefined;
+/**
+ * The deny rule that any command in the script matches, also behind a wrapper, a path, options or `bash -c`.
+ * Throws if there are such rules, and the script is nested too deeply to tell.
+ */
+export function deniedBy(rules: Rules | undefined, script: string): string | undefined {
+  if (!rules?.deny?.length) return undefined;
   const denials = rules.deny.map((rule) => ({ rule, words: wordsOf(rule) }));
-  const isNotable = (name: string) =>
-    shells.has(name) || denials.some(({ words: [program = ''] }) => basename(program) === name);
-  for (const words of allCommands(script)) {
-    const candidates = wrappers.has(basename(words[0] as string)) ? [...words.keys()] : [0];
-    const starts = candidates.filter((index) => isNotable(basename(words[index] as string))).slice(0, mostStarts);
-    for (const start of starts) {
-      const match = denials.find((denial) => isInstance(words, start, denial.words));
+  const programs = new Set([...shells, ...denials.map(({ words: [program = ''] }) => basename(program))]);
+  // A substitution in a shell's argument is met twice, so without this list the work would double with each level.
+  const depths = new Map([[script, 0]]);
+  let room = (limits.shellDepth + 1) * Math.max(script.length, limits.plainCommandChars);
+  for (const [text, depth] of depths) {
+    room -= text.length;
+    if (depth > limits.shellDepth || room < 0) throw tooDeepToCheck();
+    for (const words of allCommands(text)) {
+      const candidates = wrappers.has(basename(words[0] as string)) ? [...words.keys()] : [0];
+      const starts = candidates.filter((index) => programs.has(basename(words[index] as string))).slice(0, mostStarts);
+      const match = denials.find((denial) => starts.some((start) => isInstance(words, start, denial.words)));
       if (match) return match.rule;
+      const shell = starts.find((start) => shells.has(basename(words[start] as string)));
+      const inner = shell === undefined ? '' : scriptIn(words.slice(shell + 1));
+      if (inner && !depths.has(inner)) depths.set(inner, depth + 1);
     }
-    const shell = starts.find((start) => shells.has(basename(words[start] as string)));
-    const inner = shell === undefined ? [] : words.slice(shell + 1);
-    // `eval` has no such option, and runs all its words.
-    const script = inner.slice(inner.findIndex((word) => /^-[a-z]*c[a-z]*$/.test(word)) + 1).join(' ');
-    const match = script && deniedBy(rules, script, depth + 1);
-    if (match) return match;
   }
   return undefined;
 }
+
+/** What follows `-c`. `eval` has no such option, and runs all its words. */
+const scriptIn = (args: string[]) =>
+  args.slice(args.findIndex((word) => /^-[a-z]+$/.test(word) && word.includes('c')) + 1).join(' ');
 
 /** `git -C sub push` is an instance of `git push`, and `git push origin --force` of `git push --force`. */
 function isInstance(words: string[], start: number, [program, ...rest]: string[]): boolean {

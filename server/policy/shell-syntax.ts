@@ -7,6 +7,7 @@ import {
   type SyntaxNode,
   type Word,
 } from 'unbash';
+import { limits } from '../protocol/limits';
 
 /** A program and its arguments, with nothing in them that the shell would substitute. */
 export interface SimpleCommand {
@@ -16,15 +17,12 @@ export interface SimpleCommand {
   readsFile: boolean;
 }
 
-/** Nothing longer is plain, and the bound keeps parsing quick. */
-const longestScript = 8000;
-
 /**
  * The commands of a script that only chains simple commands with `&&`, `||`, `;` and `|`. Nothing for any other script:
  * one with a substitution, an assignment, a redirection that could write, a compound command or a syntax error.
  */
 export function simpleCommands(script: string): SimpleCommand[] | undefined {
-  if (script.length > longestScript) return undefined;
+  if (script.length > limits.plainCommandChars) return undefined;
   // PowerShell quotes by other rules, so only text with no quoting means the same to both.
   if (process.platform === 'win32' && !/^[\w ./:=-]*$/.test(script)) return undefined;
   const { commands: statements, errors } = parse(script);
@@ -38,11 +36,19 @@ export function simpleCommands(script: string): SimpleCommand[] | undefined {
   }));
 }
 
-/** The words of every command in a script, however deep in substitutions, loops or functions, as far as it parses. */
+export const tooDeepToCheck = () =>
+  new Error("The command is nested too deeply to be checked against the user's deny rules. Write it more simply.");
+
+/**
+ * The words of every command in a script, in substitutions, loops and functions too, as far as it parses.
+ * Throws if the parser has left out what is nested too deeply, since the shell would still run that.
+ */
 export function allCommands(script: string): string[][] {
   const found: string[][] = [];
   const pending: SyntaxNode[] = [parse(script)];
   for (let node = pending.pop(); node; node = pending.pop()) {
+    if (node.type === 'Script' && node.errors?.some(({ message }) => message.endsWith('nesting depth exceeded')))
+      throw tooDeepToCheck();
     if (node.type === 'Command' && node.name)
       found.push([node.name, ...node.args].map((word) => (word.type === 'Word' ? word.value : word.text)));
     forEachChild(node, (child) => void pending.push(child));

@@ -6,7 +6,10 @@ const wordPattern = new RegExp(`[${unspaced}]\\p{M}*|[[\\p{L}\\p{N}\\p{M}]--[${u
 
 const accents = /[\u0300-\u036f]/g;
 
-const fold = (text: string) => text.normalize('NFD').replace(accents, '').toLowerCase();
+/** No script piles up more, and putting a long run in order takes quadratic time. */
+const excessMarks = /(\p{M}{30})\p{M}+/gu;
+
+const fold = (text: string) => text.replace(excessMarks, '$1').normalize('NFD').replace(accents, '').toLowerCase();
 
 /** Without case, accents or punctuation, and with a space on both sides of each. */
 export const wordsOf = (text: string) => ` ${fold(text).match(wordPattern)?.join(' ') ?? ''} `;

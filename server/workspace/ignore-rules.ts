@@ -3,11 +3,11 @@ import { homedir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { projectDirectories } from '../config/project';
+import { limits } from '../protocol/limits';
 import { entryAt } from '../sandbox/paths';
 
 /** Ignored even where no file says so. */
 const alwaysIgnored = 'node_modules/\n__pycache__/\n.venv/\n.mypy_cache/\n.pytest_cache/\n.ruff_cache/\n.DS_Store';
-const longestFile = 1024 * 1024;
 
 const matcher = () => ignore({ ignoreCase: process.platform !== 'linux', allowRelativePaths: true });
 
@@ -67,16 +67,19 @@ export class IgnoreRules {
 }
 
 function layerOf(text: string, skip: number, prefix: string): Layer {
-  const patterns = text.split(/\r?\n/).filter((line) => line.trim() && !line.startsWith('#'));
+  // Each becomes a regular expression, and a very long one would not compile.
+  const patterns = text
+    .split(/\r?\n/)
+    .filter((line) => line.trim() && !line.startsWith('#') && line.length <= limits.ignoreRuleChars);
   const longestPlainRun = (pattern: string) =>
     (pattern.replace(/\[.*\]/, '*').match(/[\w.-]+/g) ?? []).reduce((a, b) => (b.length > a.length ? b : a), '');
   const sieve = new RegExp(patterns.map((pattern) => longestPlainRun(pattern).replaceAll('.', '\\.')).join('|'), 'i');
-  return { rules: matcher().add(text), sieve, skip, prefix };
+  return { rules: matcher().add(patterns), sieve, skip, prefix };
 }
 
 function layerFrom(path: string, skip: number, prefix: string): Layer[] {
   const entry = entryAt(path);
-  if (!entry?.isFile() || entry.size > longestFile) return [];
+  if (!entry?.isFile() || entry.size > limits.ignoreFileBytes) return [];
   try {
     return [layerOf(new TextDecoder().decode(readFileSync(path)), skip, prefix)];
   } catch {

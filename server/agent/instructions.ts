@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { TextFile } from '../changes/text-file';
 import { reinsHome } from '../config/home';
@@ -9,8 +9,8 @@ import { limits } from '../protocol/limits';
 import { entryAt, realLocation } from '../sandbox/paths';
 import { isPrivate } from '../sandbox/profile';
 
-/** The first that exists in a directory is read. Other systems ignore case, so repositories hold all of these. */
-const names = ['AGENTS.override.md', 'agents.override.md', 'AGENTS.md', 'agents.md', 'Agents.md', 'AGENTS.MD'];
+/** The first that exists in a directory is read. */
+const names = ['AGENTS.override.md', 'AGENTS.md'];
 
 /** The AGENTS.md files of the home, and from the repository's root down to each folder. */
 export function readInstructions(folders: string[], config: Config, warn: (message: string) => void): string {
@@ -20,7 +20,7 @@ export function readInstructions(folders: string[], config: Config, warn: (messa
   let room = limit;
   // The nearest is read first, so that it is the last to be cut.
   const sections = [...new Set([home, ...folders.flatMap(projectDirectories)])].toReversed().flatMap((directory) => {
-    const path = limit > 0 && candidates.map((name) => join(directory, name)).find(entryAt);
+    const path = limit > 0 && firstOf(candidates, directory);
     if (!path) return [];
     try {
       // A repository could link it to one of the user's secrets.
@@ -29,7 +29,10 @@ export function readInstructions(folders: string[], config: Config, warn: (messa
       if (size > bytes.length)
         warn(`${path} is cut short: the instructions are over ${limit} bytes. project_doc_max_bytes raises that.`);
       room -= bytes.length;
-      const text = new TextFile(bytes).text.replaceAll('\r\n', '\n').trim();
+      const file = new TextFile(bytes);
+      if (file.isBinary && size === bytes.length) warn(`${path} has NUL bytes, and may be misread. Save it as UTF-8.`);
+      else if (!file.isValid && size === bytes.length) warn(`${path} is not UTF-8, so some of its letters are lost.`);
+      const text = file.prose.trim();
       return text ? [`From ${path}:\n\n${text}`] : [];
     } catch (error) {
       warn(`${path} is left out: ${messageOf(error)}.`);
@@ -37,6 +40,20 @@ export function readInstructions(folders: string[], config: Config, warn: (messa
     }
   });
   return sections.toReversed().join('\n\n');
+}
+
+/** Other systems ignore case, so repositories hold every spelling. */
+function firstOf(candidates: string[], directory: string): string | undefined {
+  let entries: string[] = [];
+  try {
+    entries = readdirSync(directory);
+  } catch {
+    // The exact names may still be there.
+  }
+  return candidates
+    .flatMap((name) => [name, ...entries.filter((entry) => entry.toLowerCase() === name.toLowerCase())])
+    .map((name) => join(directory, name))
+    .find(entryAt);
 }
 
 function readStart(path: string, most: number): { bytes: Buffer; size: number } {

@@ -1,4 +1,7 @@
 // TOML tables as plain objects.
+import { invalidRequest } from '../protocol/errors';
+import { tooDeep } from '../protocol/json-depth';
+import { limits } from '../protocol/limits';
 
 export type Table = Record<string, unknown>;
 
@@ -11,8 +14,13 @@ export const splitKey = (key: string) =>
     name.startsWith('"') ? name.slice(1, -1).replace(/\\(.)/g, '$1') : name.replace(/^'|'$/g, '').trim(),
   );
 
+function shallow(path: string[]): string[] {
+  if (path.length >= limits.jsonDepth) throw invalidRequest(`The key is ${tooDeep}.`);
+  return path;
+}
+
 export const nest = (path: string[], value: unknown) =>
-  path.reduceRight((inner, name) => ({ [name]: inner }), value) as Table;
+  shallow(path).reduceRight((inner, name) => ({ [name]: inner }), value) as Table;
 
 export const valueAt = (table: Table, path: string[]) =>
   path.reduce<unknown>(
@@ -35,7 +43,8 @@ export const expand = (overrides: Table) =>
   Object.entries(overrides).reduce((table, [key, value]) => merge(table, nest(splitKey(key), value)), {} as Table);
 
 /** A copy with `value` at `path`, or without that key if the value is null. Keys keep their order. */
-export function withValue(table: Table, [name, ...rest]: string[], value: unknown): Table {
+export function withValue(table: Table, path: string[], value: unknown): Table {
+  const [name, ...rest] = shallow(path);
   const entries = new Map(Object.entries(table));
   const inner = entries.get(name as string);
   if (rest.length > 0 && value == null && !isTable(inner)) return table;

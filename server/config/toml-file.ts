@@ -1,18 +1,22 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { parse, TomlError } from 'smol-toml';
+import { TextFile } from '../changes/text-file';
 import { invalidRequest, messageOf } from '../protocol/errors';
+import { isTooDeep, tooDeep } from '../protocol/json-depth';
 import { validate } from '../protocol/validate';
 import { Config } from './schema';
 import { splitKey, type Table } from './tables';
+import { adviceFor } from './toml-advice';
 
 export interface TomlFile {
-  /** With its byte order mark, if it has one. */
   text: string;
   table: Table;
+  /** A new text in the file's own encoding. */
+  encode(text: string): Buffer;
 }
 
-const absent: TomlFile = { text: '', table: {} };
+const absent: TomlFile = { text: '', table: {}, encode: (text) => Buffer.from(text) };
 const cache = new Map<string, { stamp: string; file: TomlFile }>();
 
 export const versionOf = (table: Table) => `sha256:${createHash('sha256').update(JSON.stringify(table)).digest('hex')}`;
@@ -24,20 +28,27 @@ export function readToml(path: string): TomlFile {
   const stamp = `${stats.ino}/${stats.ctimeMs}/${stats.size}`;
   const cached = cache.get(path);
   if (cached?.stamp === stamp) return cached.file;
+  let text = '';
   try {
-    const text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
-    const file = { text, table: parseToml(text) };
+    const saved = new TextFile(readFileSync(path));
+    if (!saved.isValid || saved.isBinary) throw new Error('it is not UTF-8 text. Save it as UTF-8.');
+    text = saved.text;
+    const file = { text, table: parseToml(text), encode: (fresh: string) => saved.encode(fresh) };
     cache.set(path, { stamp, file });
     return file;
   } catch (error) {
-    // The rest of a TOML error quotes the file, which may hold secrets.
-    throw invalidRequest(
-      `${path}${error instanceof TomlError ? `:${error.line}` : ''}: ${messageOf(error).split('\n')[0]}`,
-    );
+    if (!(error instanceof TomlError)) throw invalidRequest(`${path}: ${messageOf(error)}`);
+    // The rest of the message quotes the file, which may hold secrets.
+    const parts = [error.message.split('\n')[0], adviceFor(text.split('\n')[error.line - 1] ?? '')];
+    throw invalidRequest(`${path}:${error.line}: ${parts.filter(Boolean).join('. ')}`);
   }
 }
 
-export const parseToml = (text: string): Table => parse(text.replace(/^\ufeff/, ''));
+export function parseToml(text: string): Table {
+  const table = parse(text);
+  if (isTooDeep(table)) throw new Error(`it is ${tooDeep}.`);
+  return table;
+}
 
 /** `source` names the table in the error, which has the line too if there is a `text`. */
 export function checkConfig(table: Table, source: string, text?: string): Config {
@@ -51,7 +62,7 @@ function lineOf(text: string, path: string[]): number {
   let table: string[] = [];
   let best = { line: 1, shared: 0 };
   for (const [index, line] of text.split('\n').entries()) {
-    const [, header, key] = /^\s*(?:\[\[?([^\]]+)\]|([^#=]+)=)/.exec(line) ?? [];
+    const [, header, key] = /^(?:\[\[?([^\]]+)\]|([^#=]+)=)/.exec(line.trimStart()) ?? [];
     if (header) table = splitKey(header);
     const names = key ? [...table, ...splitKey(key)] : table;
     const differs = names.findIndex((name, depth) => name !== path[depth]);

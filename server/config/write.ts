@@ -23,7 +23,7 @@ export function editConfig(
   expectedVersion?: string | null,
 ): Promise<string> {
   return withLock('config', () => {
-    const { text, table } = readToml(path);
+    const { text, table, encode } = readToml(path);
     if (expectedVersion && expectedVersion !== versionOf(table)) {
       throw writeError('configVersionConflict', `${path} has changed since it was read. Read it again.`);
     }
@@ -37,7 +37,7 @@ export function editConfig(
     } catch (error) {
       throw writeError('configValidationError', messageOf(error));
     }
-    replaceFile(path, written);
+    replaceFile(path, encode(written));
     return versionOf(parseToml(written));
   });
 }

@@ -21,7 +21,6 @@ export interface Skill {
 
 type Heading = Pick<Skill, 'name' | 'description'>;
 
-const fileNames = ['SKILL.md', 'skill.md', 'Skill.md', 'SKILL.MD'];
 /** Skills may be grouped in folders. */
 const deepest = 3;
 
@@ -71,14 +70,14 @@ export function readSkill(path: string): string {
   const stats = statSync(path);
   if (!stats.isFile() || stats.size > limits.skillBytes)
     throw new Error(`it is not a file of at most ${limits.skillBytes} bytes`);
-  return new TextFile(readFileSync(path)).text.replaceAll('\r\n', '\n');
+  return new TextFile(readFileSync(path)).prose;
 }
 
 function skillFiles(directory: string, depth: number): string[] {
   if (!entryAt(directory)) return [];
   try {
     const entries = readdirSync(directory, { withFileTypes: true });
-    const own = entries.find(({ name }) => fileNames.includes(name));
+    const own = entries.find(({ name }) => name.toLowerCase() === 'skill.md');
     if (own) return [join(directory, own.name)];
     const folders = entries.filter(
       (entry) => depth > 0 && !entry.isFile() && !entry.name.startsWith('.') && entry.name !== 'node_modules',

@@ -4,9 +4,7 @@ import { createElement, Fragment, type MouseEvent, type ReactNode } from 'react'
 import { useChat } from '../context';
 import { Icon } from '../controls';
 import { CodeBlock } from './code-block';
-
-/** Web addresses and files. A drive letter is not a scheme, and neither is the name in `main.ts:12`. */
-const openable = /^(?:(?:https?|mailto|file):|[a-z]:[/\\]|[^:]+(?::\d+(?:[:-]\d+)?)?$)/i;
+import { fileReference, openable } from './targets';
 
 const parser = new DOMParser();
 const decodeEntities = (text: string) =>
@@ -85,9 +83,6 @@ function renderTable({ header, rows }: Tokens.Table): ReactNode {
     </div>
   );
 }
-
-/** A file's name with a folder or a line, as models write it in code: `src/cart.js` or `cart.js:12`. */
-const fileReference = /^(?=.*[/:])(?:[\w.@~-]*\/)*[\w.-]+\.[a-z]\w{0,7}(?::\d+(?:[:-]\d+)?)?$/i;
 
 function FileReference({ text }: { text: string }) {
   const chat = useChat();

@@ -35,7 +35,11 @@ test('files are ignored as git ignores them', async () => {
   execFileSync('git', ['init', '-q'], { cwd: root, env });
   mkdirSync(join(root, 'sub/deep'), { recursive: true });
   const paths = directories.flatMap((directory) => names.map((name) => directory + name));
-  const file = fc.array(rule, { maxLength: 4 }).map((lines) => lines.join('\n'));
+  // As Windows saves it too.
+  const form = fc.constantFrom(['', '\n'], ['', '\n'], ['', '\r\n'], ['\ufeff', '\r\n']);
+  const file = fc
+    .tuple(fc.array(rule, { maxLength: 4 }), form)
+    .map(([lines, [mark, ending]]) => mark + lines.join(ending));
   await fc.assert(
     fc.property(file, file, (outer, inner) => {
       writeFileSync(join(root, '.gitignore'), outer);

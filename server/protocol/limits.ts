@@ -78,7 +78,7 @@ export const limits = {
   pageSize: 200,
   searchChars: 200,
   /** What the sidebar formats. `marks` are the `*`, `_` and `~` of one paragraph. */
-  markdown: { chars: 200_000, lines: 10_000, depth: 32, marks: 500, columns: 100 },
+  markdown: { chars: 200_000, lines: 10_000, nestedLines: 1000, depth: 32, marks: 500, columns: 100 },
   web: {
     bodyBytes: 32 * 1024 * 1024,
     tasks: 5000,

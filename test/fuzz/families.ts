@@ -100,7 +100,7 @@ export const families: Record<string, (n: number) => () => unknown> = {
     ),
   'markdown: many paragraphs': (n) => reading('markdown', 'Some *words*, and `code`.\n\n'.repeat(n / 4)),
   'markdown: a long list': (n) => reading('markdown', '- [ ] An **item** in a_b\n'.repeat(n / 4)),
-  'markdown: items that run on': (n) => reading('markdown', '- a\nb'.repeat(n / 2)),
+  'markdown: an item that runs on': (n) => reading('markdown', '- a\nb'.repeat(n / 2)),
   'markdown: a long table': (n) => reading('markdown', `|a|b|\n|-|-|\n${'| `a` | *b* |\n'.repeat(n / 2)}`),
   'markdown: a wide table of short rows': (n) =>
     reading('markdown', `${'|a'.repeat(n / 8)}|\n${'|-'.repeat(n / 8)}|\n${'a\n'.repeat(n / 8)}`),

@@ -22,7 +22,8 @@ class BoundedLexer extends Lexer {
   #depth = 0;
 
   override blockTokens(text: string, tokens: Token[] = [], ...rest: [boolean?]) {
-    if (this.#depth > markdown.depth) tokens.push(literal(text, true));
+    const lines = this.#depth === 0 ? markdown.lines : markdown.nestedLines;
+    if (this.#depth > markdown.depth || isOver(text, /\n/g, lines)) tokens.push(literal(text, true));
     else this.#deeper(() => super.blockTokens(text, tokens, ...rest));
     return tokens as never;
   }
@@ -43,7 +44,7 @@ class BoundedLexer extends Lexer {
 }
 
 export const lex = (text: string): Token[] =>
-  text.length > markdown.chars || isOver(text, /\n/g, markdown.lines)
+  text.length > markdown.chars
     ? [literal(text, true)]
     : new BoundedLexer({ gfm: true, breaks: true, tokenizer: new BoundedTokenizer() }).lex(text);
 

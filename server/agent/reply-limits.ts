@@ -7,7 +7,7 @@ export function watchReply(): (event: ModelEvent) => void {
   let [chars, parts] = [0, 0];
   return (event) => {
     if ('delta' in event) chars += event.delta?.length ?? 0;
-    if (event.type === 'outputDone') parts++;
+    if (event.type === 'outputDone') [chars, parts] = [0, parts + 1];
     if (chars > limits.replyChars) throw overlongReply(`${limits.replyChars} characters`);
     if (parts > limits.replyParts || ('index' in event && event.index >= limits.replyParts))
       throw overlongReply(`${limits.replyParts} calls and other parts`);

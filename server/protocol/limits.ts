@@ -24,7 +24,7 @@ export const limits = {
   inputImageBytes: 40 * 1024 * 1024,
   /** Messages to a running turn that the model has not read yet. */
   waitingInputs: 100,
-  /** One reply of the model: its text and reasoning, its calls, messages and thoughts, and all that the provider sends. */
+  /** One reply of the model: each message or thought, the number of those and of calls, and all that is sent. */
   replyChars: 4 * 1024 * 1024,
   replyParts: 512,
   replyBytes: 128 * 1024 * 1024,

@@ -46,7 +46,7 @@ export async function run(args: string[]): Promise<number> {
 /** Serves one client, until it leaves or the process is told to stop. */
 async function serveStdio(overrides: string[]): Promise<void> {
   const app = await startApp(overrides);
-  const session = new Session(jsonlPeer(process.stdin, process.stdout, limits.messageBytes), app);
+  const session = new Session(jsonlPeer(process.stdin, process.stdout, 'server'), app);
   await Promise.race([session.closed, stopSignal(), ...(isContained() ? [silence()] : [])]);
   await stopApp(app);
 }

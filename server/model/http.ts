@@ -1,6 +1,8 @@
 import type { Agent, IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { limits } from '../protocol/limits';
 import { withSystemCertificates } from './certificates';
+import { overlongReply } from './model';
 
 const agents = new Map<string, Agent>();
 
@@ -18,8 +20,25 @@ export function leanFetch(idleTimeoutMs: number): typeof fetch {
 
 export function asResponse(url: URL, status: number, headers: Record<string, string>, body: AsyncIterable<Buffer>) {
   const ok = status >= 200 && status < 300;
-  const response = { url: url.href, status, ok, headers: new Headers(headers), body, text: () => text(body) };
+  const response = {
+    url: url.href,
+    status,
+    ok,
+    headers: new Headers(headers),
+    body: bounded(body),
+    text: () => text(bounded(body)),
+  };
   return response as unknown as Response;
+}
+
+/** An endless line yields no event, so only its bytes show it. */
+async function* bounded(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > limits.replyBytes) throw overlongReply(`${limits.replyBytes} bytes`);
+    yield chunk;
+  }
 }
 
 function send(url: URL, init: RequestInit, timeout: number): Promise<IncomingMessage> {

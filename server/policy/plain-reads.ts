@@ -43,7 +43,7 @@ function git([first = '', ...rest]: string[]): boolean {
 }
 
 const sedAddress = String.raw`(?:\d+|\$|\+\d+|/(?:[^/\\]|\\.)*/)`;
-const sedPrint = new RegExp(String.raw`^\s*(?:${sedAddress}(?:\s*,\s*${sedAddress})?)?\s*[pq=]?\s*$`);
+const sedPrint = new RegExp(String.raw`^(?:${sedAddress}(?:\s*,\s*${sedAddress})?\s*)?[pq=]?$`);
 
 function sed(args: string[]): boolean {
   const scripts = args.includes('-e')
@@ -51,7 +51,7 @@ function sed(args: string[]): boolean {
     : operands(args).slice(0, 1);
   return (
     only(/^(?:[^-].*|-[nEr]+|-e|--quiet)$/s)(args) &&
-    scripts.every((script) => script.split(';').every((part) => sedPrint.test(part)))
+    scripts.every((script) => script.split(';').every((part) => sedPrint.test(part.trim())))
   );
 }
 
@@ -72,10 +72,10 @@ const conditionalReads = new Map<string, Check>([
 const quoted = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
 
 /**
- * In a container no read-only sandbox stands behind the judgement. So this leaves out the programs whose arguments can
+ * In a container, or beside a command that may write, no read-only sandbox stands behind the judgement. So this leaves out the programs whose arguments can
  * hide a write, and patterns that the shell could turn into options.
  */
-function isBeyondDoubt({ words: [program = '', ...args], source }: SimpleCommand): boolean {
+export function isBeyondDoubt({ words: [program = '', ...args], source }: SimpleCommand): boolean {
   if (alwaysReads.has(program)) return program !== 'test';
   if (/[*?[{]/.test(source.replace(quoted, ''))) return false;
   if (program === 'uniq') return only(/^-[a-z]+$/)(args);

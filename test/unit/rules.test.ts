@@ -43,6 +43,13 @@ test.each([
   expect(proposeRule(simpleCommands(command), suggested, true)?.join(' ')).toBe(rule);
 });
 
+test('a write that passes for a read does not ride along with an allowed command', () => {
+  const verdict = (tail: string) => allowedBy({ allow: ['make'] }, simpleCommands(`make | ${tail}`));
+  for (const tail of [`awk 'BEGIN{print ";" > "f"}'`, 'uniq - out', 'find . -d*'])
+    expect(verdict(tail)).toBeUndefined();
+  for (const tail of ['tail -5', 'grep -c error', 'sort | uniq -c']) expect(verdict(tail)).toBe('confined');
+});
+
 test('a saved rule covers the command that it was made for, whatever its words, and nothing chained to it', async () => {
   await fc.assert(
     fc.property(fc.array(fc.string(), { maxLength: 4 }), fc.constantFrom(' && ', '; ', ' | ', '\n'), (words, joint) => {

@@ -4,9 +4,8 @@ import { createElement, Fragment, type MouseEvent, type ReactNode } from 'react'
 import { useChat, useHasEditor } from '../context';
 import { Icon } from '../controls';
 import { CodeBlock } from './code-block';
+import { fileReference, openable } from './targets';
 
-/** Web addresses and files. A drive letter is not a scheme, and neither is the name in `main.ts:12`. */
-const openable = /^(?:(?:https?|mailto|file):|[a-z]:[/\\]|[^:]+(?::\d+(?:[:-]\d+)?)?$)/i;
 const webAddress = /^(?:https?|mailto):/i;
 
 const parser = new DOMParser();
@@ -86,9 +85,6 @@ function renderTable({ header, rows }: Tokens.Table): ReactNode {
     </div>
   );
 }
-
-/** A file's name with a folder or a line, as models write it in code: `src/cart.js` or `cart.js:12`. */
-const fileReference = /^(?=.*[/:])(?:[\w.@~-]*\/)*[\w.-]+\.[a-z]\w{0,7}(?::\d+(?:[:-]\d+)?)?$/i;
 
 function FileReference({ text }: { text: string }) {
   const chat = useChat();

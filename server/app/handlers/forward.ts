@@ -1,6 +1,7 @@
 import type { Forwarded } from '../../model/forward';
 import { findProvider } from '../../model/providers';
 import { invalidRequest } from '../../protocol/errors';
+import { secrecyOf } from '../../sandbox/secrecy';
 import type { Subscriber } from '../../threads/subscriber';
 import type { Handlers } from '../handler';
 
@@ -27,7 +28,10 @@ export const forwardHandlers = {
       obstacle: obstacleTo(provider, await accounts.describe(provider)),
       config: containedConfig(config, provider),
       // Without the line that names the file, which the other server adds for its copy.
-      instructions: readInstructions([], config, console.error).replace(/^.*\n\n/, ''),
+      instructions: readInstructions([], config, secrecyOf({ cwd: process.cwd() }, config), console.error).replace(
+        /^.*\n\n/,
+        '',
+      ),
     };
   },
 

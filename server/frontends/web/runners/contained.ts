@@ -67,7 +67,7 @@ export class ContainedRunner implements Runner {
       child.kill('SIGKILL');
     };
     const tooLong = () => cutOff(`sent a message of over ${limits.messageBytes} bytes`);
-    const peer = jsonlPeer(child.stdout, child.stdin, limits.messageBytes, tooLong);
+    const peer = jsonlPeer(child.stdout, child.stdin, 'client', tooLong);
     child.stdout.on('data', () => child.stdin.writableLength > limits.messageBytes && cutOff('left its input unread'));
     return {
       peer: checked(withRelay(peer, this.backend, modelProvider)),

@@ -20,6 +20,7 @@ const carriedKeys = [
   'sandbox_mode',
   'default_permissions',
   'rules',
+  'deny_read',
   'developer_instructions',
   'project_doc_max_bytes',
   'project_doc_fallback_filenames',

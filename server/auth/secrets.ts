@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { AsyncEntry } from '@napi-rs/keyring';
 import { nativeFile } from '../installation';
 import { invalidRequest, messageOf } from '../protocol/errors';
+import { type ReportDamage, setAside } from '../store/damaged';
 import { replaceFile } from '../store/files';
 import { withLock } from '../store/locks';
 
@@ -24,12 +25,13 @@ export class Secrets {
   constructor(
     private readonly home: string,
     private readonly preference: () => 'auto' | 'keyring' | 'file' | 'ephemeral' | undefined,
+    private readonly report: ReportDamage,
   ) {
     this.#path = join(home, 'secrets.json');
   }
 
   async get<Value>(name: string): Promise<Value | undefined> {
-    const entry = this.#read().get(name);
+    const entry = (this.#read() ?? (await withLock('secrets', () => this.#readOrSetAside()))).get(name);
     if (!entry || 'value' in entry) return entry?.value as Value | undefined;
     if (this.#fromKeychain.get(name)?.stamp !== entry.keychain) {
       try {
@@ -47,7 +49,7 @@ export class Secrets {
   /** Undefined removes it. */
   set(name: string, value: unknown): Promise<void> {
     return withLock('secrets', async () => {
-      const entries = this.#read();
+      const entries = this.#readOrSetAside();
       const before = entries.get(name);
       const entry = value === undefined ? undefined : await this.#keep(name, value);
       if (entry) entries.set(name, entry);
@@ -90,14 +92,29 @@ export class Secrets {
     return new native.exports.AsyncEntry('Reins', `${name} in ${this.home}`, { linux: { store: 'secret-service' } });
   }
 
-  #read(): Map<string, Entry> {
+  /** Call it under the lock, so that what is set aside is not another process's new file. */
+  #readOrSetAside(): Map<string, Entry> {
+    const entries = this.#read();
+    if (entries) return entries;
+    const path = setAside(this.#path);
+    this.report({
+      summary: 'The saved sign-ins were damaged.',
+      details: `Sign in again. The old file is kept as ${path}`,
+      path,
+    });
+    return new Map();
+  }
+
+  /** Nothing if the file is damaged. */
+  #read(): Map<string, Entry> | undefined {
     if (!statSync(this.#path, { throwIfNoEntry: false })) return new Map();
     const json = new TextDecoder().decode(readFileSync(this.#path));
     try {
-      return new Map(Object.entries(JSON.parse(json)));
+      const entries = Object.entries<Entry>(JSON.parse(json));
+      return entries.every(([, entry]) => 'value' in entry || 'keychain' in entry) ? new Map(entries) : undefined;
     } catch {
       // A JSON error would quote the secrets.
-      throw invalidRequest(`${this.#path} is damaged. Delete it and sign in again.`);
+      return undefined;
     }
   }
 }

@@ -8,6 +8,7 @@ import { parseOverrides } from '../config/toml-file';
 import { McpPool } from '../mcp/pool';
 import { loadApi, Models } from '../model/models';
 import type { Notification } from '../protocol/methods';
+import type { ReportDamage } from '../store/damaged';
 import { Presence } from '../store/presence';
 import { Stores } from '../store/stores';
 import type { Subscriber } from '../threads/subscriber';
@@ -27,15 +28,21 @@ function createApp(configOverrides: string[]): App {
   const broadcast = (notification: Notification) => {
     for (const client of clients) client.notify(notification);
   };
+  const unheard: Notification[] = [];
+  const report: ReportDamage = (params) => {
+    const notification = { method: 'configWarning', params } as const;
+    if (clients.size > 0) broadcast(notification);
+    else unheard.push(notification);
+  };
   const config = new ConfigLayers(home, parseOverrides(configOverrides));
-  const secrets = new Secrets(home, () => config.read().cli_auth_credentials_store);
+  const secrets = new Secrets(home, () => config.read().cli_auth_credentials_store, report);
   const accounts = new Accounts(home, secrets);
-  const [presence, stores] = [new Presence(home), new Stores(home)];
+  const [presence, stores] = [new Presence(home), new Stores(home, report)];
   const services = {
     config,
     presence,
     stores,
-    journal: new Journal(home, presence),
+    journal: new Journal(home, presence, stores, report),
     buffers: new Buffers(),
     diagnosticSources: new Set<Subscriber>(),
     workspaces: new Workspaces(home, stores, presence),
@@ -52,6 +59,7 @@ function createApp(configOverrides: string[]): App {
     accounts,
     clients,
     broadcast,
+    unheard,
     threads: new ThreadManager(services, broadcast),
   };
 }

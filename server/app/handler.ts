@@ -15,6 +15,8 @@ export interface App extends Services {
   /** The clients that have shaken hands. */
   clients: Set<Subscriber>;
   broadcast(notification: Notification): void;
+  /** Warnings from before there was a client, for the first that comes. */
+  unheard: Notification[];
 }
 
 export type Handler<M extends Method> = (

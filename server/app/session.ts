@@ -107,6 +107,7 @@ export class Session implements Subscriber {
     this.name = clientInfo.name;
     if (needsShellAround(this.name)) this.#adapt = withShellAround;
     this.#muted = new Set(capabilities?.optOutNotificationMethods);
+    for (const notification of this.app.unheard.splice(0)) this.notify(notification);
     const system = systemNames[process.platform] ?? process.platform;
     return {
       // Clients take the first version in it for the protocol level.

@@ -54,11 +54,14 @@ export class TurnChanges {
   async write(writes: Write[], moves: Map<string, string>, itemId: string): Promise<void> {
     const step = { ...this.place, itemId, startedMs: Date.now() };
     this.diagnostics.mark();
-    const behind = await writeFiles(this.files, writes, (all) => {
-      recordEdits(
-        step,
-        all.map(({ location: path, before, after }) => ({ path, before, after, movedFrom: moves.get(path) })),
-      );
+    const behind = await writeFiles(this.files, writes, (all, settle) => {
+      step.store.transaction(() => {
+        recordEdits(
+          step,
+          all.map(({ location: path, before, after }) => ({ path, before, after, movedFrom: moves.get(path) })),
+        );
+        settle(step.store);
+      });
       this.#note(all.map(({ location }) => location));
       for (const write of all) this.diagnostics.note(write.location, write);
     });

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { type Write, withParents } from '../changes/commit';
 import { type FileState, sameContent, sameState, stateAt } from '../changes/file-state';
-import type { Journal } from '../changes/journal';
+import type { Journal, Settle } from '../changes/journal';
 import { PatchError } from '../changes/patch-format';
 import { realLocation } from '../sandbox/paths';
 import type { Subscriber } from '../threads/subscriber';
@@ -36,9 +36,11 @@ export const saveConflictWarning = (paths: string[]) =>
 export async function writeFiles(
   { journal, buffers, workspaces }: Files,
   changes: Write[],
-  save: (changes: Write[]) => void,
+  save: (changes: Write[], settle: Settle) => void,
   { unlock = false } = {},
 ): Promise<string[]> {
+  // Nothing may build on half of a dead process's patch.
+  await journal.recover();
   const all = withParents(changes);
   const release = await workspaces.hold(all.map(({ location }) => location));
   try {
@@ -51,7 +53,7 @@ export async function writeFiles(
     const writes = all
       .map((change) => onDisk.get(change) ?? change)
       .filter(({ before, after }) => !sameState(before, after));
-    journal.commit(writes, () => save(all), { unlock });
+    journal.commit(writes, (settle) => save(all, settle), { unlock });
     const behind: string[] = [];
     for (const [change, write] of onDisk)
       if (!(await buffers.carry(change.location, change, write))) behind.push(change.location);

@@ -92,7 +92,7 @@ export const serverNotifications = {
     willRetry: z.boolean(),
   })),
   warning: notification('Something that the user should know.', () => ({ ...inThread, message: text })),
-  configWarning: notification('A configuration file is being ignored.', () => ({
+  configWarning: notification('A configuration file is being ignored, or a damaged file has been set aside.', () => ({
     summary: text,
     details: text,
     path: text,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { asBuffer, type Database } from './database';
+import type { Database } from './database';
+import { asBuffer } from './sqlite';
 
 /** Shorter data is not worth a row of its own. */
 const shortest = 4096;
@@ -9,6 +10,9 @@ interface Reference {
   $blob: string;
   prefix: string;
 }
+
+const isReference = (field: Partial<Reference> | null): field is Reference =>
+  typeof field?.$blob === 'string' && typeof field.prefix === 'string';
 
 /** JSON for the store. Images and other base64 data are kept once, as bytes under their hash, however often they appear. */
 export class Blobs {
@@ -24,14 +28,14 @@ export class Blobs {
   }
 
   parse<T>(json: string): T {
-    if (!json.includes('{"$blob":')) return JSON.parse(json);
-    return JSON.parse(json, (_, field) => (typeof field?.$blob === 'string' && this.#restore(field)) || field);
+    if (!json.includes('{"$blob":')) return this.db.parse(json);
+    return this.db.parse(json, (_, field) => (isReference(field) ? this.#restore(field) : field));
   }
 
   /** Makes a copied turn hold what its original holds. */
   copy(from: Blobs, fromTurnKey: number, turnKey: number): void {
     for (const { hash } of from.db.sql('SELECT hash FROM blob_uses WHERE turn_key = ?').all(fromTurnKey)) {
-      this.#use(turnKey, hash as string, () => from.#bytes(hash as string) as Uint8Array);
+      this.#use(turnKey, hash as string, () => from.#bytes(hash as string));
     }
   }
 
@@ -50,15 +54,15 @@ export class Blobs {
     return { $blob: hash, prefix };
   }
 
-  #use(turnKey: number, hash: string, bytes: () => Uint8Array): void {
-    if (!this.db.sql('SELECT 1 FROM blobs WHERE hash = ?').get(hash))
-      this.db.sql('INSERT INTO blobs VALUES (?, ?)').run(hash, bytes());
+  #use(turnKey: number, hash: string, read: () => Uint8Array | undefined): void {
+    const bytes = this.db.sql('SELECT 1 FROM blobs WHERE hash = ?').get(hash) ? undefined : read();
+    if (bytes) this.db.sql('INSERT INTO blobs VALUES (?, ?)').run(hash, bytes);
     this.db.sql('INSERT OR IGNORE INTO blob_uses VALUES (?, ?)').run(turnKey, hash);
   }
 
-  #restore({ $blob, prefix }: Reference): string | undefined {
-    const bytes = this.#bytes($blob);
-    return bytes && prefix + asBuffer(bytes).toString('base64');
+  /** Data that was lost to damage is empty. */
+  #restore({ $blob, prefix }: Reference): string {
+    return prefix + asBuffer(this.#bytes($blob) ?? new Uint8Array()).toString('base64');
   }
 
   #bytes(hash: string): Uint8Array | undefined {

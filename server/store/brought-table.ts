@@ -1,5 +1,6 @@
 import type { FileState } from '../changes/file-state';
-import { asBuffer, type Database } from './database';
+import type { Database } from './database';
+import { asBuffer } from './sqlite';
 
 /** A version of a worktree's file that was merged into the project. */
 export interface Brought {

@@ -121,6 +121,18 @@ export class ChangeTable {
       .map(toEntry) as SavedEntry<'undo'>[];
   }
 
+  /** Call it in the transaction that enters the writes of the journal's note. Notes other than `existing` are forgotten. */
+  settleNote(name: string, existing: string[]): void {
+    this.db
+      .sql('DELETE FROM settled_notes WHERE name NOT IN (SELECT value FROM json_each(?))')
+      .run(JSON.stringify(existing));
+    this.db.sql('INSERT INTO settled_notes VALUES (?)').run(name);
+  }
+
+  isNoteSettled(name: string): boolean {
+    return this.db.sql('SELECT 1 FROM settled_notes WHERE name = ?').get(name) !== undefined;
+  }
+
   /** Its number stays taken, as the ids of hunks are made from the numbers. */
   markRedone(threadId: string, seq: number): void {
     this.db.sql(`UPDATE changes SET kind = 'redone' WHERE thread_id = ? AND seq = ?`).run(threadId, seq);

@@ -1,5 +1,7 @@
+import { hashOf } from '../changes/file-state';
 import { limits } from '../protocol/limits';
-import { asBuffer, type Database } from './database';
+import type { Database } from './database';
+import { asBuffer } from './sqlite';
 
 const dayMs = 24 * 60 * 60_000;
 
@@ -23,7 +25,9 @@ export class ContentTable {
 
   get(hash: string): Buffer | undefined {
     const row = this.db.sql('SELECT bytes FROM contents JOIN content_bytes USING (key) WHERE hash = ?').get(hash);
-    return row && asBuffer(row.bytes as Uint8Array);
+    const bytes = row && asBuffer(row.bytes as Uint8Array);
+    // SQLite does not notice garbled bytes, and an undo would write them to the user's file.
+    return bytes && hashOf(bytes) === hash ? bytes : undefined;
   }
 
   dropUnused(): void {

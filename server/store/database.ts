@@ -1,102 +1,125 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import { messageOf } from '../protocol/errors';
+import type { ReportDamage } from './damaged';
+import { migrate, NewerStore } from './migrate';
 import { migrations } from './migrations';
+import { connect, Damage, isDamage } from './sqlite';
+import { StoreFile } from './store-file';
 
 export const inMemory = ':memory:';
 
-const busyTimeoutMs = 10_000;
+type Statement = Pick<StatementSync, 'get' | 'all' | 'run'>;
 
-export function connect(path: string): DatabaseSync {
-  return new (process.getBuiltinModule('node:sqlite').DatabaseSync)(path);
-}
-
-export const asBuffer = (blob: Uint8Array) => Buffer.from(blob.buffer, blob.byteOffset, blob.length);
-
-const SQLITE_BUSY = 5;
-export const isBusy = (error: unknown) => (((error as { errcode?: number }).errcode ?? 0) & 0xff) === SQLITE_BUSY;
-
-/** A migrated SQLite database that several processes may share. */
+/** A migrated SQLite database that several processes may share. Whichever meets damage repairs it, and the others follow. */
 export class Database {
-  readonly #db: DatabaseSync;
+  /** Grows each time that the file is opened. */
+  generation = 0;
+  readonly #file: StoreFile | undefined;
   readonly #statements = new Map<string, StatementSync>();
+  readonly #functions = new Map<string, (text: string) => string>();
+  #db: DatabaseSync | undefined;
 
-  constructor(private readonly path: string) {
-    try {
-      if (path !== inMemory) {
-        mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-        // SQLite would make the file readable by everyone. Its side files copy this mode.
-        closeSync(openSync(path, 'a', 0o600));
-      }
-      this.#db = connect(path);
-      // What the user deletes is overwritten, not just unlinked.
-      this.#db.exec(`PRAGMA busy_timeout = ${busyTimeoutMs}; PRAGMA secure_delete = ON`);
-      const version = this.#version();
-      this.#switchToWriteAheadLog();
-      if (version < migrations.length) this.#migrate();
-    } catch (error) {
-      throw new Error(`Could not open the thread store ${path}: ${messageOf(error)}`);
-    }
+  constructor(
+    private readonly path: string,
+    private readonly report: ReportDamage,
+  ) {
+    this.#file = path === inMemory ? undefined : new StoreFile(path);
+    this.#open();
   }
 
-  sql(text: string): StatementSync {
-    let statement = this.#statements.get(text);
-    if (!statement) {
-      statement = this.#db.prepare(text);
-      this.#statements.set(text, statement);
-    }
-    return statement;
+  sql(text: string): Statement {
+    const method =
+      (name: keyof Statement) =>
+      (...values: never[]) =>
+        this.#use((db) => this.#prepared(db, text)[name](...values));
+    return { get: method('get'), all: method('all'), run: method('run') } as Statement;
   }
 
   exec(statements: string): void {
-    this.#db.exec(statements);
+    this.#use((db) => db.exec(statements));
   }
 
   /** Lets SQL call a function of ours. */
   define(name: string, compute: (text: string) => string): void {
-    this.#db.function(name, { deterministic: true }, (text) => compute(String(text)));
+    this.#functions.set(name, compute);
+    this.#db?.function(name, { deterministic: true }, (text) => compute(String(text)));
+  }
+
+  /** SQLite has no checksums, so garbled text shows only here. */
+  parse<T>(json: string, reviver?: Parameters<typeof JSON.parse>[1]): T {
+    try {
+      return JSON.parse(json, reviver);
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+      const damage = new Damage('a record is garbled');
+      throw this.#db?.isTransaction ? damage : this.#repaired(damage);
+    }
   }
 
   /** All of `work` is saved, or none of it. A nested call joins the outer transaction. */
   transaction<T>(work: () => T, mode: 'IMMEDIATE' | 'DEFERRED' = 'IMMEDIATE'): T {
-    if (this.#db.isTransaction) return work();
+    if (this.#db?.isTransaction) return work();
     try {
-      this.sql(`BEGIN ${mode}`).run();
+      this.#begin(mode);
       const result = work();
       this.sql('COMMIT').run();
       return result;
     } catch (error) {
-      if (this.#db.isTransaction) this.sql('ROLLBACK').run();
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_SQLITE_ERROR') throw error;
+      if (this.#db?.isTransaction) this.#db.exec('ROLLBACK');
+      if (isDamage(error)) throw this.#repaired(error);
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_SQLITE_ERROR' && !(error instanceof NewerStore)) throw error;
       throw new Error(`Could not ${mode === 'DEFERRED' ? 'read' : 'save to'} ${this.path}: ${messageOf(error)}`);
     }
   }
 
-  #version(): number {
-    const { user_version: version } = this.sql('PRAGMA user_version').get() as { user_version: number };
-    if (version > migrations.length) throw new Error('it was written by a newer Reins. Update Reins to open it.');
-    return version;
+  #begin(mode: string): void {
+    // The file may have been replaced during the wait for the lock, and a commit to the old one would be lost.
+    for (this.sql(`BEGIN ${mode}`).run(); this.#file?.isReplaced; this.sql(`BEGIN ${mode}`).run())
+      this.exec('ROLLBACK');
+    // A newer Reins may have migrated it since we opened it.
+    const version = this.sql('PRAGMA user_version').get()?.user_version as number;
+    if (version > migrations.length) throw new NewerStore(version);
   }
 
-  /** A commit then outlives any crash of the process, without a wait for the disk. */
-  #switchToWriteAheadLog(): void {
-    for (const deadline = Date.now() + busyTimeoutMs; ; ) {
-      try {
-        this.#db.exec('PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL');
-        return;
-      } catch (error) {
-        // When two processes make the switch at once, SQLite fails one without waiting.
-        if (!isBusy(error) || Date.now() > deadline) throw error;
-      }
+  /** One statement. Outside a transaction it is safe to try again after a repair. */
+  #use<T>(work: (db: DatabaseSync) => T): T {
+    if (this.#db?.isTransaction) return work(this.#db);
+    const db = !this.#db || this.#file?.isReplaced ? this.#open() : this.#db;
+    try {
+      return work(db);
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      return work(this.#open(error));
     }
   }
 
-  #migrate(): void {
-    this.transaction(() => {
-      // Another process may have got here first.
-      for (const migration of migrations.slice(this.#version())) this.#db.exec(migration);
-      this.#db.exec(`PRAGMA user_version = ${migrations.length}`);
-    });
+  #prepared(db: DatabaseSync, text: string): StatementSync {
+    const statement = this.#statements.get(text) ?? db.prepare(text);
+    this.#statements.set(text, statement);
+    return statement;
+  }
+
+  /** Returns the error for the work that met the damage. */
+  #repaired(damage: unknown): Error {
+    this.#open(damage);
+    return new Error('The thread store was damaged, and has been repaired. Try again.');
+  }
+
+  #open(damage?: unknown): DatabaseSync {
+    const old = this.#db;
+    this.#db = undefined;
+    this.#statements.clear();
+    this.generation++;
+    try {
+      const { db, notice } = this.#file?.open(old, damage) ?? { db: connect(inMemory) };
+      if (!this.#file) migrate(db);
+      this.#db = db;
+      for (const [name, compute] of this.#functions) this.define(name, compute);
+      if (notice) this.report(notice);
+      return db;
+    } catch (error) {
+      if (old?.isOpen) old.close();
+      throw new Error(`Could not open the thread store ${this.path}: ${messageOf(error)}`);
+    }
   }
 }

@@ -145,4 +145,14 @@ export const migrations = [
   CREATE INDEX reviews ON items (turn_key) WHERE json LIKE '{"type":"exitedReviewMode"%';
   CREATE TABLE dismissed_findings (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
   `,
+  `
+  -- The journal's notes whose writes are in the ledger, and so must not be taken back.
+  CREATE TABLE settled_notes (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+  -- Has a row if this store was rebuilt from a damaged one.
+  CREATE TABLE repairs (at_ms INTEGER NOT NULL, notice TEXT NOT NULL) STRICT;
+
+  -- The first undos named only the earliest entry that they took back.
+  UPDATE changes SET json = json_set(json_remove(json, '$.reaches'), '$.undoes', json_array(json ->> 'reaches', seq - 1))
+  WHERE json ->> 'reaches' NOT NULL;
+  `,
 ];

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
-import { connect, isBusy } from './database';
 import { tryLock } from './locks';
+import { connect, isBusy } from './sqlite';
 
 /** The process that runs a turn. */
 export interface Holder {

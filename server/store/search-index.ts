@@ -14,7 +14,9 @@ const mostPaths = 500;
  * index is no part of the migrations, and no trigger names it, since a build of SQLite without FTS5 may share the store.
  */
 export class SearchIndex {
-  #hasFts: boolean | undefined;
+  #hasFts = false;
+  /** A store that has been rebuilt has no index yet. */
+  #checkedGeneration = 0;
 
   constructor(private readonly db: Database) {}
 
@@ -80,16 +82,16 @@ export class SearchIndex {
   }
 
   #isSupported(): boolean {
+    if (this.#checkedGeneration === this.db.generation) return this.#hasFts;
     try {
-      if (this.#hasFts === undefined) {
-        this.db.transaction(() => this.#create(), 'IMMEDIATE');
-        this.db.exec('SELECT 1 FROM search_index WHERE 0');
-      }
-      this.#hasFts ??= true;
+      this.db.transaction(() => this.#create(), 'IMMEDIATE');
+      this.db.exec('SELECT 1 FROM search_index WHERE 0');
+      this.#hasFts = true;
     } catch (error) {
       if (!messageOf(error).includes('no such module')) throw error;
       this.#hasFts = false;
     }
+    this.#checkedGeneration = this.db.generation;
     return this.#hasFts;
   }
 

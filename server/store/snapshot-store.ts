@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
+import { crc32 } from 'node:zlib';
 import { limits } from '../protocol/limits';
-import { asBuffer, connect, isBusy } from './database';
+import { asBuffer, connect, Damage, isBusy, isDamage } from './sqlite';
 
 export interface SnapshotEntry {
   name: string;
@@ -29,7 +30,7 @@ export interface SnapshotEntry {
 
 const columns = 'name, kind, mode, inode, born_ms AS bornMs, size, changed_ms AS changedMs, is_sure AS isSure';
 /** Part of the file's name. A snapshot can always be made again, so a new layout needs no migration. */
-const layout = 1;
+const layout = 2;
 
 const storedBytes = (entry: SnapshotEntry | undefined) =>
   entry?.kind === 'file' || entry?.kind === 'link' ? entry.size : 0;
@@ -49,14 +50,24 @@ export class SnapshotStore {
     pruneUnused(directory);
     const stem = `${createHash('sha256').update(root).digest('hex').slice(0, 20)}-${layout}`;
     for (let slot = 0; ; slot++) {
-      const path = join(directory, `${stem}-${slot}.sqlite`);
-      try {
-        return new SnapshotStore(path, claim(path));
-      } catch (error) {
-        if (isBusy(error)) continue;
-        removeDatabase(path);
-        return new SnapshotStore(path, claim(path));
-      }
+      const store = SnapshotStore.named(home, `${stem}-${slot}.sqlite`);
+      if (store) return store;
+    }
+  }
+
+  /** Nothing if another process has it. One that is damaged starts empty. */
+  static named(home: string, name: string, mayRemove = true): SnapshotStore | undefined {
+    const path = join(home, 'snapshots', name);
+    let db: DatabaseSync | undefined;
+    try {
+      db = claim(path);
+      return new SnapshotStore(path, db);
+    } catch (error) {
+      db?.close();
+      if (isBusy(error)) return undefined;
+      if (!mayRemove || !isDamage(error)) throw error;
+      removeDatabase(path);
+      return SnapshotStore.named(home, name, false);
     }
   }
 
@@ -68,8 +79,8 @@ export class SnapshotStore {
     this.#sql = {
       all: db.prepare(`SELECT ${columns} FROM entries WHERE directory = ?`),
       one: db.prepare(`SELECT ${columns} FROM entries WHERE directory = ? AND name = ?`),
-      bytes: db.prepare('SELECT bytes FROM entries WHERE directory = ? AND name = ?'),
-      put: db.prepare('INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      bytes: db.prepare('SELECT bytes, checksum FROM entries WHERE directory = ? AND name = ?'),
+      put: db.prepare('INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       remove: db.prepare('DELETE FROM entries WHERE directory = ? AND name = ?'),
       totals: db.prepare('UPDATE totals SET entries = :entries, bytes = :bytes'),
     };
@@ -86,7 +97,11 @@ export class SnapshotStore {
   }
 
   bytes(directory: string, name: string): Buffer {
-    return asBuffer((this.#sql.bytes.get(directory, name)?.bytes as Uint8Array | null) ?? new Uint8Array());
+    const row = this.#sql.bytes.get(directory, name);
+    const bytes = asBuffer((row?.bytes as Uint8Array | null) ?? new Uint8Array());
+    // Nothing here waits for the disk, so a power cut can garble it, and an undo would write that to the user's file.
+    if (row && crc32(bytes) !== row.checksum) throw new Damage('its snapshot was damaged');
+    return bytes;
   }
 
   replace(directory: string, old: SnapshotEntry | undefined, entry: SnapshotEntry | undefined, bytes?: Buffer): void {
@@ -94,7 +109,19 @@ export class SnapshotStore {
     if (old) this.#sql.remove.run(directory, old.name);
     if (entry) {
       const { name, kind, mode, inode, bornMs, size, changedMs, isSure } = entry;
-      this.#sql.put.run(directory, name, kind, mode, inode, bornMs, size, changedMs, isSure, bytes ?? null);
+      this.#sql.put.run(
+        directory,
+        name,
+        kind,
+        mode,
+        inode,
+        bornMs,
+        size,
+        changedMs,
+        isSure,
+        crc32(bytes ?? ''),
+        bytes ?? null,
+      );
     }
     this.totals.entries += Number(!old) - Number(!entry);
     this.totals.bytes += storedBytes(entry) - storedBytes(old);
@@ -123,7 +150,7 @@ function claim(path: string): DatabaseSync {
     db.exec(`
       PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF;
       PRAGMA secure_delete = ON; BEGIN EXCLUSIVE;
-      CREATE TABLE IF NOT EXISTS entries (directory, name, kind, mode, inode REAL, born_ms REAL, size, changed_ms REAL, is_sure, bytes);
+      CREATE TABLE IF NOT EXISTS entries (directory, name, kind, mode, inode REAL, born_ms REAL, size, changed_ms REAL, is_sure, checksum, bytes);
       CREATE UNIQUE INDEX IF NOT EXISTS entries_by_path ON entries (directory, name);
       CREATE TABLE IF NOT EXISTS totals AS SELECT 0 AS entries, 0 AS bytes;
       COMMIT`);

@@ -5,6 +5,7 @@ import { Blobs } from './blobs';
 import { BroughtTable } from './brought-table';
 import { ChangeTable } from './change-table';
 import { ContentTable } from './content-table';
+import type { ReportDamage } from './damaged';
 import { Database } from './database';
 import { FindingTable } from './finding-table';
 import type { TurnRecord } from './records';
@@ -56,8 +57,8 @@ export class Store {
   readonly #db: Database;
   readonly #blobs: Blobs;
 
-  constructor(path: string) {
-    this.#db = new Database(path);
+  constructor(path: string, report: ReportDamage) {
+    this.#db = new Database(path, report);
     this.#blobs = new Blobs(this.#db);
     this.threads = new ThreadTable(this.#db);
     this.changes = new ChangeTable(this.#db);

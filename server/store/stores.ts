@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { ReportDamage } from './damaged';
 import { inMemory } from './database';
 import { Store } from './store';
 
@@ -7,15 +8,18 @@ export class Stores {
   #durable?: Store;
   #ephemeral?: Store;
 
-  constructor(private readonly home: string) {}
+  constructor(
+    private readonly home: string,
+    private readonly report: ReportDamage,
+  ) {}
 
   get durable(): Store {
-    this.#durable ??= new Store(join(this.home, 'threads.sqlite'));
+    this.#durable ??= new Store(join(this.home, 'threads.sqlite'), this.report);
     return this.#durable;
   }
 
   get ephemeral(): Store {
-    this.#ephemeral ??= new Store(inMemory);
+    this.#ephemeral ??= new Store(inMemory, this.report);
     return this.#ephemeral;
   }
 }

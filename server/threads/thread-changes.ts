@@ -1,4 +1,5 @@
 import type { Write } from '../changes/commit';
+import type { Settle } from '../changes/journal';
 import { shown } from '../changes/plan';
 import { ChangeSet } from '../ledger/change-set';
 import { loadState } from '../ledger/entries';
@@ -177,7 +178,11 @@ export class ThreadChanges {
     const { thread } = this;
     // Fails before any file is touched, if another window has the thread.
     thread.write(() => {});
-    const saveAll = (written: Write[]) => thread.write(() => thread.tellModel(save(written)));
+    const saveAll = (written: Write[], settle: Settle) =>
+      thread.write(() => {
+        thread.tellModel(save(written));
+        settle(this.#store);
+      });
     const behind = await writeFiles(this.services, writes, saveAll, { unlock: true });
     if (behind.length > 0)
       thread.audience.notify({

@@ -39,9 +39,14 @@ export function saveAbandonedTurn(store: Store, threadId: string, turn: TurnReco
   );
   const open = stored.filter(({ item }) => item.completedAtMs === null);
   const error = { message: 'Reins closed while this turn was running.', codexErrorInfo: null, additionalDetails: null };
+  // A patch is applied wholly or not at all, and the ledger knows which.
+  const close = (item: Item): Item =>
+    item.type === 'fileChange' && store.changes.ofPatch(threadId, turn.id, item.id).length > 0
+      ? { ...item, status: 'completed', completedAtMs: lastSeenMs }
+      : cutShort(item, lastSeenMs);
   saveUnfinishedTurn(
     store,
     { ...turn, status: 'interrupted', error, completedMs: lastSeenMs, holder: null },
-    open.map(({ key, item }) => ({ key, item: cutShort(item, lastSeenMs) })),
+    open.map(({ key, item }) => ({ key, item: close(item) })),
   );
 }

@@ -1,9 +1,11 @@
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { recordEdits } from '../ledger/entries';
 import { Pace } from '../pace';
 import type { ActionRecord } from '../store/action-table';
 import type { Presence } from '../store/presence';
 import { SnapshotStore } from '../store/snapshot-store';
+import { isDamage } from '../store/sqlite';
 import type { Store } from '../store/store';
 import { type Action, Attribution } from './attribution';
 import { Snapshot } from './snapshot';
@@ -19,6 +21,7 @@ export interface Surroundings {
 }
 
 const heartbeatMs = 250;
+const takeOverMs = 30_000;
 
 /** One folder in which actions run. What changes while one runs is recorded as its doing, and all else is only taken in. */
 export class Workspace {
@@ -45,9 +48,7 @@ export class Workspace {
   /** Takes in all that has changed so far. `then` runs before any later look. */
   async look(then?: () => void): Promise<void> {
     await TreeWatch.settle();
-    const done = this.#queue.then(() => this.#look()).then(then);
-    this.#queue = done.catch(() => {});
-    await done;
+    await this.#inOrder(() => this.#look().then(then));
   }
 
   async begin(action: Action): Promise<void> {
@@ -81,7 +82,7 @@ export class Workspace {
 
   /** Records what the actions of dead processes had changed, or that this is not known. */
   recover(): Promise<void> {
-    return this.look(() => this.#closeAbandoned([]));
+    return this.look().then(() => this.#inOrder(() => this.#recoverFromOtherSnapshots()));
   }
 
   /** The snapshot stays on the disk. */
@@ -89,6 +90,12 @@ export class Workspace {
     await this.#queue;
     this.#snapshot?.close();
     this.#snapshot = undefined;
+  }
+
+  #inOrder(work: () => Promise<void>): Promise<void> {
+    const done = this.#queue.then(work);
+    this.#queue = done.catch(() => {});
+    return done;
   }
 
   #beat(holder: string): void {
@@ -102,28 +109,53 @@ export class Workspace {
     this.#heartbeat = undefined;
   }
 
-  async #look(): Promise<void> {
-    const isFirst = !this.#snapshot;
-    this.#snapshot ??= new Snapshot(this.root, SnapshotStore.open(this.around.home, this.root));
-    const snapshot = this.#snapshot;
-    const { name, isFilled } = snapshot.store;
-    // The snapshot that a dead process left shows the files from before its actions.
-    const cutShort = isFirst && isFilled ? this.#abandoned().filter((record) => record.snapshot === name) : [];
+  async #look(mayRetry = true): Promise<void> {
     const startedMs = Date.now();
     try {
-      const actions = isFilled
-        ? [...this.#running.keys(), ...cutShort.flatMap((record) => this.#actionOf(record) ?? [])]
-        : [];
-      await this.#update(snapshot, actions, cutShort[0]?.startedMs ?? this.#lookedMs);
-      snapshot.store.save();
+      if (this.#snapshot) await this.#update(this.#snapshot, [...this.#running.keys()], this.#lookedMs);
+      else {
+        this.#snapshot = new Snapshot(this.root, SnapshotStore.open(this.around.home, this.root));
+        await this.#takeOver(this.#snapshot, [...this.#running.keys()]);
+      }
       this.#lookedMs = startedMs;
     } catch (error) {
       // The next look starts from what was last saved, unless that is what is broken.
+      this.#snapshot?.close({ discard: isDamage(error) });
       this.#snapshot = undefined;
-      snapshot.close({ discard: /malformed|not a database/.test(String(error)) });
-      throw error;
+      // With no action under way, nothing is lost by starting afresh.
+      if (!mayRetry || !isDamage(error) || this.isBusy) throw error;
+      await this.#look(false);
     }
-    if (isFirst) this.#closeAbandoned(cutShort);
+  }
+
+  /** The first look through a snapshot. One that a dead process left shows the files from before its actions. */
+  async #takeOver(snapshot: Snapshot, running: Action[]): Promise<void> {
+    const { name, isFilled } = snapshot.store;
+    const cutShort = this.#abandoned().filter((record) => record.snapshot === name);
+    const actions = isFilled ? [...running, ...cutShort.flatMap((record) => this.#actionOf(record) ?? [])] : [];
+    await this.#update(snapshot, actions, cutShort[0]?.startedMs ?? this.#lookedMs);
+    this.#closeAbandoned(cutShort, isFilled);
+  }
+
+  /** Where several windows share the folder, the dead process had another snapshot than ours. */
+  async #recoverFromOtherSnapshots(): Promise<void> {
+    const deadline = Date.now() + takeOverMs;
+    for (let [record] = this.#abandoned(); record; [record] = this.#abandoned()) {
+      const isOurs = record.snapshot === this.#snapshot?.store.name;
+      const store = isOurs ? undefined : SnapshotStore.named(this.around.home, record.snapshot);
+      if (store) {
+        const snapshot = new Snapshot(this.root, store);
+        await this.#takeOver(snapshot, []).then(
+          () => snapshot.close(),
+          (error) => {
+            snapshot.close({ discard: isDamage(error) });
+            if (!isDamage(error)) throw error;
+          },
+        );
+      } else if (isOurs || Date.now() > deadline) this.#closeAbandoned([record], false);
+      // Another process has taken it over, and is doing this work.
+      else await sleep(20);
+    }
   }
 
   async #update(snapshot: Snapshot, actions: Action[], sinceMs: number): Promise<void> {
@@ -139,12 +171,13 @@ export class Workspace {
       await pace.pause();
     }
     await attribution?.flush();
+    snapshot.store.save();
   }
 
-  #closeAbandoned(recovered: ActionRecord[]): void {
+  #closeAbandoned(records: ActionRecord[], areRecorded: boolean): void {
     const { store } = this.around;
-    for (const record of this.#abandoned()) {
-      const action = recovered.every(({ key }) => key !== record.key) && this.#actionOf(record);
+    for (const record of records) {
+      const action = !areRecorded && this.#actionOf(record);
       if (action) recordEdits(action, [{ path: this.root, reason: 'Reins closed while a command ran there' }]);
       store.transaction(() => store.actions.remove(record.key));
     }

@@ -22,6 +22,7 @@ export function TurnEnd({ turn }: { turn: Turn }) {
           {status === 'completed' ? 'The model gave no answer.' : `Stopped. ${error?.message ?? ''}`}
         </p>
       )}
+      {status === 'interrupted' && error && isLast && <Continue />}
       {status === 'completed' && isLast && isPlan && hasAnswer(turn) && <CarryOut />}
     </>
   );
@@ -69,6 +70,21 @@ function Progress() {
         {retry && <p className="retry-cause">{retry.additionalDetails}</p>}
       </div>
     </>
+  );
+}
+
+const afterCrash =
+  'Reins closed while you were working. Continue where you left off. Your last step may not have finished, so check what it did before you repeat it.';
+
+/** Only a crash leaves an interrupted turn with an error. Nothing goes on until the user says so. */
+function Continue() {
+  const { sender } = useChat();
+  return (
+    <div className="actions carry-out">
+      <Button primary onClick={() => sender.send({ text: afterCrash, attachments: [] })}>
+        Continue
+      </Button>
+    </div>
   );
 }
 

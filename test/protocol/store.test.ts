@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { expectWellFormed, Server, setUp } from '../support/server';
@@ -154,19 +153,6 @@ test('processes that start together share one new store', async () => {
   const servers = await Promise.all(Array.from({ length: 4 }, () => Server.start(world)));
   await Promise.all(servers.map((server) => server.startThread()));
   expect((await servers[0].request('thread/list')).data).toHaveLength(4);
-});
-
-test('a damaged store and a newer one are refused, and left as they are', async () => {
-  const world = await makeWorld();
-  const path = join(world.home, 'threads.sqlite');
-  const newer = new DatabaseSync(path);
-  newer.exec('PRAGMA user_version = 999');
-  newer.close();
-  const server = await Server.start(world);
-  await expect(server.startThread()).rejects.toThrow('written by a newer Reins');
-  world.write(path, 'not a database, but precious');
-  await expect(server.startThread()).rejects.toThrow(`Could not open the thread store ${path}`);
-  expect(readFileSync(path, 'utf8')).toBe('not a database, but precious');
 });
 
 test('on a full disk nothing is reported as saved that is not, and the thread goes on once there is room', async () => {

@@ -3,7 +3,7 @@ import { nestedProtectedPaths } from './nested';
 import { entryAt, isWithin } from './paths';
 import { existing, type Profile, protectedPaths } from './profile';
 
-/** The arguments that confine a command to a profile. The seccomp filter is read from descriptor 3. */
+/** The arguments that confine a command to a profile. The seccomp filter is read from descriptor 4. */
 export function bubblewrapArguments(profile: Profile, cwd: string): string[] {
   const writable = [...profile.scratch, ...profile.workspace];
   const readOnly = existing(protectedPaths(profile));
@@ -61,7 +61,7 @@ export function bubblewrapArguments(profile: Profile, cwd: string): string[] {
     // The sandbox's own /dev is writable and ends with it.
     ...(profile.scratch.length === 0 ? ['--setenv', 'TMPDIR', '/dev/shm'] : []),
     ...cacheVariables(profile).flatMap((variable) => ['--setenv', ...variable]),
-    ...['--seccomp', '3', '--chdir', cwd, '--'],
+    ...['--seccomp', '4', '--chdir', cwd, '--'],
   ];
 }
 

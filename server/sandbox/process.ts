@@ -7,7 +7,7 @@ import { openOutputPipe } from './output-pipe';
 
 export interface Launch {
   argv: string[];
-  /** Bytes for descriptor 3. Without any, it stays open for as long as this process lives. */
+  /** Bytes for descriptor 4. Descriptor 3 stays open for as long as this process lives. */
   control?: Buffer;
 }
 
@@ -35,9 +35,9 @@ export async function runProcess(launch: Launch, options: ProcessOptions): Promi
   const drained = Promise.all(
     readers.map((reader) => new Promise((resolve) => reader.on('error', resolve).on('close', resolve))),
   );
-  const control = child.stdio?.[3] as Writable | undefined;
-  control?.on('error', () => {});
-  if (launch.control) control?.end(launch.control);
+  const [lifeline, control] = (child.stdio?.slice(3) ?? []) as Writable[];
+  lifeline?.on('error', () => {});
+  control?.on('error', () => {}).end(launch.control);
 
   const kill = () => killTree(child);
   signal.addEventListener('abort', kill);
@@ -47,6 +47,7 @@ export async function runProcess(launch: Launch, options: ProcessOptions): Promi
   } finally {
     signal.removeEventListener('abort', kill);
     if (!windows) kill();
+    lifeline?.destroy();
     control?.destroy();
     // The immediate lets the event loop read what is already in the pipe, even if it was busy past the deadline.
     const giveUp = setTimeout(() => setImmediate(() => readers.map((reader) => reader.destroy())), stragglerMs);
@@ -55,14 +56,17 @@ export async function runProcess(launch: Launch, options: ProcessOptions): Promi
   }
 }
 
-function start({ argv: [program, ...args] }: Launch, { cwd, env, onOutput, onError, onInput }: ProcessOptions) {
+function start(
+  { argv: [program, ...args], control }: Launch,
+  { cwd, env, onOutput, onError, onInput }: ProcessOptions,
+) {
   const pipe = openOutputPipe(onOutput);
   const output = pipe?.writeEnd ?? 'pipe';
   try {
     const child = spawn(program as string, args, {
       cwd,
       env,
-      stdio: [onInput ? 'pipe' : 'ignore', output, onError ? 'pipe' : output, 'pipe'],
+      stdio: [onInput ? 'pipe' : 'ignore', output, onError ? 'pipe' : output, 'pipe', control ? 'pipe' : 'ignore'],
       // A process group of its own, to end it as a whole, and no terminal on which to prompt.
       detached: !windows,
       windowsHide: true,

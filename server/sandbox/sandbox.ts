@@ -3,7 +3,7 @@ import { findTrustedProgram } from './paths';
 import { type Launch, runProcess } from './process';
 import type { Profile } from './profile';
 import { seccompFilter } from './seccomp';
-import { unconfined } from './shell';
+import { unconfined, watched } from './shell';
 
 /** The system's sandbox, or what keeps it from working, with the cure. */
 export type Sandbox =
@@ -29,7 +29,8 @@ async function probe({ workspace }: Profile): Promise<Sandbox> {
     };
   }
   const confine = (argv: string[], profile: Profile, cwd: string): Launch => ({
-    argv: [program, ...bubblewrapArguments(profile, cwd), ...argv],
+    // bubblewrap does not notice a death of ours that comes while it is starting.
+    argv: [program, ...bubblewrapArguments(profile, cwd), ...watched(argv)],
     control: filter,
   });
 

@@ -27,9 +27,9 @@ export function shellArguments(command: string): string[] {
 /** Descriptor 3 closes when the server dies, however it dies. A watcher then ends the command's process group. */
 const watchdog = '( (read _ <&3; kill -9 0) & ) >/dev/null 2>&1; exec "$@" 3<&-';
 
-export const unconfined = (argv: string[]): Launch => ({
-  argv: windows ? argv : ['/bin/sh', '-c', watchdog, 'sh', ...argv],
-});
+export const watched = (argv: string[]) => ['/bin/sh', '-c', watchdog, 'sh', ...argv];
+
+export const unconfined = (argv: string[]): Launch => ({ argv: windows ? argv : watched(argv) });
 
 export const shellQuote = (word: string) =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

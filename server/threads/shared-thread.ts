@@ -34,12 +34,19 @@ export class SharedThread {
   /** A transaction that fails if another process holds the thread. */
   write<T>(work: () => T): T {
     this.catchUp();
+    let isOutdated = false;
     const result = this.stored.write(() => {
       this.stored.claim();
+      isOutdated = this.#shown !== this.stored.record.revision;
       if (this.stored.record.archived) throw archived(this.stored.record.id);
       return work();
     });
+    // The holder may have let go since the look above. A watch that went on would take our own turn for a dead one's.
+    const wasHeld = this.isHeldElsewhere;
+    this.close();
     this.markShown();
+    if (isOutdated) this.events.outdated();
+    if (wasHeld) this.events.released();
     return result;
   }
 

@@ -83,6 +83,10 @@ export class ThreadManager {
       { settings, ephemeral, worktree, forkedFrom: id, preview: count > 0 ? record.preview : '' },
       subscriber,
       (store, forkId) => {
+        // Another window may have rewound it, after which the keys of those turns may be another thread's.
+        const now = source.turns(id);
+        if (ended.slice(0, count).some((turn, index) => turn.id !== now[index]?.id))
+          throw invalidRequest('The thread has just been changed in another window. Try again.');
         for (const turn of ended.slice(0, count)) store.copyTurn(source, turn, forkId);
         store.copyLedger(
           source,

@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { expectWellFormed, Server, setUp } from '../support/server';
@@ -131,6 +132,29 @@ test("a second process can read a running thread and is told who holds it, until
   model.reply(say('Mine now'));
   await second.turn(threadId);
   expect((await second.turns(threadId)).map(({ status }) => status)).toEqual(['interrupted', 'completed']);
+});
+
+test('a process that gets a thread just as its holder dies keeps it', async () => {
+  const { server, world, model, threadId } = await setUp();
+  model.reply(wait());
+  await server.startTurn(threadId);
+  await expect.poll(() => model.requests.length).toBe(1);
+  const second = await Server.start(world);
+  await second.request('thread/list');
+  // While the store is locked, the second has seen the holder alive and waits to write.
+  const db = new DatabaseSync(join(world.home, 'threads.sqlite'));
+  db.exec('BEGIN IMMEDIATE');
+  const goOn = Promise.withResolvers<void>();
+  model.reply([wait(goOn.promise), say('Mine')]);
+  const started = second.startTurn(threadId);
+  await sleep(300);
+  await server.kill();
+  db.close();
+  const turnId = await started;
+  await sleep(800);
+  expect((await second.turns(threadId)).map(({ status }) => status)).toEqual(['interrupted', 'inProgress']);
+  goOn.resolve();
+  await second.turnEnd(turnId);
 });
 
 test('two processes take turns on a thread, and each sends the model what the other added', async () => {

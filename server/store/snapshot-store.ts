@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statfsSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { crc32 } from 'node:zlib';
@@ -31,6 +31,8 @@ export interface SnapshotEntry {
 const columns = 'name, kind, mode, inode, born_ms AS bornMs, size, changed_ms AS changedMs, is_sure AS isSure';
 /** Part of the file's name. A snapshot can always be made again, so a new layout needs no migration. */
 const layout = 2;
+const pageBytes = 16384;
+const sparedBytes = 256 * 1024 * 1024;
 
 const storedBytes = (entry: SnapshotEntry | undefined) =>
   entry?.kind === 'file' || entry?.kind === 'link' ? entry.size : 0;
@@ -148,12 +150,17 @@ function claim(path: string): DatabaseSync {
   const db = connect(path);
   try {
     db.exec(`
-      PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF;
+      PRAGMA page_size = ${pageBytes}; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF;
       PRAGMA secure_delete = ON; BEGIN EXCLUSIVE;
       CREATE TABLE IF NOT EXISTS entries (directory, name, kind, mode, inode REAL, born_ms REAL, size, changed_ms REAL, is_sure, checksum, bytes);
       CREATE UNIQUE INDEX IF NOT EXISTS entries_by_path ON entries (directory, name);
       CREATE TABLE IF NOT EXISTS totals AS SELECT 0 AS entries, 0 AS bytes;
       COMMIT`);
+    // The threads are on the same disk, and matter more.
+    const { bavail, bsize } = statfsSync(path);
+    const free = bavail * bsize;
+    const mostBytes = statSync(path).size + Math.max(free / 2, free - sparedBytes);
+    db.exec(`PRAGMA max_page_count = ${Math.min(Math.ceil(mostBytes / pageBytes), 2 ** 30)}`);
     utimesSync(path, new Date(), new Date());
     return db;
   } catch (error) {

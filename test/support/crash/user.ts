@@ -64,12 +64,16 @@ export class User {
       const turn = turns.find((each) => wordsIn([each]).includes(word));
       if (!turn) continue;
       this.round.count(`turns ${turn.status}`);
-      const lastPatch = turn.items.findLast(({ type, status }) => type === 'fileChange' && status === 'completed');
+      // After a kill, the turn of a later message goes on with the script.
+      const since = turns.slice(turns.indexOf(turn));
+      const lastPatch = since
+        .flatMap(({ items }) => items)
+        .findLast(({ type, status }) => type === 'fileChange' && status === 'completed');
       const added = lastPatch?.changes.find(({ kind }) => kind.type === 'add').path.split('added-')[1];
       expect(this.#wordInFiles(), 'the files are as the timeline says').toBe(added ?? /\w+(?=\r)/.exec(before.f0)[0]);
       const next = this.#chance.pick(['undo', 'undo', 'rewind', 'compact', 'fork', 'nothing']);
-      if (next === 'rewind') await this.#rewind(turns.slice(turns.indexOf(turn)), before);
-      else if (next === 'undo' || turn.status === 'interrupted') await this.#undo(turn.id, before);
+      if (next === 'rewind') await this.#rewind(since, before);
+      else if (next === 'undo' || turn.status === 'interrupted') await this.#undo(since, before);
       if (next === 'compact')
         await this.#attempt((server) => server.request('thread/compact/start', { threadId: this.threadId }));
       if (next === 'fork')
@@ -124,9 +128,11 @@ export class User {
     return thread.turns;
   }
 
-  async #undo(turnId: string, before: object): Promise<void> {
-    const undo = (server: Mortal) => server.request('reins/changes/undo', { threadId: this.threadId, turnId });
-    while (!(await this.#attempt(undo))) await this.#check();
+  async #undo(turns, before: object): Promise<void> {
+    for (const { id: turnId } of turns.toReversed()) {
+      const undo = (server: Mortal) => server.request('reins/changes/undo', { threadId: this.threadId, turnId });
+      while (!(await this.#attempt(undo))) await this.#check();
+    }
     expect(treeOf(this.#cwd), 'undo restores the bytes').toEqual(before);
     this.round.count('undos');
   }

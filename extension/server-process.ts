@@ -5,6 +5,7 @@ import { type Answers, Client, type Request } from '../server/client/client';
 import type { HostEvent, HostState } from '../server/client/host';
 import { messageOf } from '../server/protocol/errors';
 import type { Decision } from '../server/protocol/permissions';
+import { asNotificationText } from './messages';
 
 export type ServerEvent = Extract<HostEvent, { type: 'state' | 'notification' | 'approvals' | 'questions' }>;
 
@@ -104,6 +105,11 @@ export class ServerProcess {
       notification: (notification) => {
         if (notification.method === 'error' || notification.method === 'warning')
           this.log.warn(JSON.stringify(notification.params));
+        // The store is opened before the sidebar is there to hear of it.
+        if (notification.method === 'configWarning' && notification.params['reins/isDamage']) {
+          const { summary, details } = notification.params;
+          void vscode.window.showWarningMessage(asNotificationText(`${summary} ${details}`));
+        }
         this.#events.fire({ type: 'notification', notification });
       },
       questions: (waiting) => this.#events.fire({ type: 'questions', waiting }),

@@ -29,8 +29,8 @@ function createApp(configOverrides: string[]): App {
     for (const client of clients) client.notify(notification);
   };
   const unheard: Notification[] = [];
-  const report: ReportDamage = (params) => {
-    const notification = { method: 'configWarning', params } as const;
+  const report: ReportDamage = (notice) => {
+    const notification = { method: 'configWarning', params: { ...notice, 'reins/isDamage': true } } as const;
     if (clients.size > 0) broadcast(notification);
     else unheard.push(notification);
   };

@@ -79,6 +79,8 @@ function apply(result: Replay, entry: SavedEntry, scope: Scope, store: Store): v
   }
   // Other turns' edits show by themselves, as the difference between one entry and the next.
   if (!isOwn && (!track || entry.kind === 'edit')) return;
+  // So do undos of later turns alone. What such a turn removed of this one's work is this one's again once it is back.
+  if (entry.kind === 'undo' && [...result.turns.keys()].every((seq) => seq < entry.undoes[0])) return;
 
   const [before, after] = [loadState(store, entry.before), loadState(store, entry.after)];
   if (before === undefined || after === undefined) {

@@ -96,6 +96,7 @@ export const serverNotifications = {
     summary: text,
     details: text,
     path: text,
+    'reins/isDamage': z.optional(z.boolean()),
   })),
   'account/login/completed': notification('A sign-in ended.', () => ({
     loginId: textOrNull,

@@ -8,11 +8,12 @@ import { exec, say } from '../support/world';
 test('after a crash the sidebar offers to continue the turn, and says where a damaged store has gone', async () => {
   const editor = await openEditor({ prepare: (world) => writeFileSync(join(world.home, 'threads.sqlite'), 'Garbled') });
   const { view, timeline, world, model } = editor;
+  const notice = await editor.toast.getByText('The thread store was damaged').textContent();
+  expect(readFileSync(notice.split('kept as ')[1].trim(), 'utf8')).toBe('Garbled');
+  await editor.screenshot('damaged store');
   model.reply([say('First the build.'), exec('echo once >> log; sleep 100', { yield_time_ms: 30_000 })]);
   await editor.send('Build it');
   await expect.poll(() => world.exists('log')).toBe(true);
-  const notice = await view.getByText('The thread store was damaged').innerText();
-  expect(readFileSync(notice.split('kept as ')[1].trim(), 'utf8')).toBe('Garbled');
 
   process.kill(serverProcesses(world)[0], 'SIGKILL');
   const offer = view.getByRole('button', { name: 'Continue', exact: true });

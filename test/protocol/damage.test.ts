@@ -90,7 +90,12 @@ test.each([
     world.model.reply(say('Afterwards'));
     expect((await server.turn(await server.startThread())).status).toBe('completed');
     expect(server.all('configWarning')).toEqual([
-      { summary: expect.stringContaining('was damaged'), details: expect.stringContaining(aside), path: aside },
+      {
+        summary: expect.stringContaining('was damaged'),
+        details: expect.stringContaining(aside),
+        path: aside,
+        'reins/isDamage': true,
+      },
     ]);
   }
   expect((await servers[0].request('reins/thread/search', { query: 'afterwards' })).data).toHaveLength(3);

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { serialize } from 'node:v8';
 import { expect, test } from 'vitest';
-import { ledgerOf } from '../support/ledger';
+import { ledgerOf, treeOf } from '../support/ledger';
 import { Server, setUp } from '../support/server';
 import { exec, makeWorld, patch, png, say, type World } from '../support/world';
 
@@ -73,6 +73,27 @@ test('a window that shares the folder can undo the command that another was kill
   await second.kill();
   await ledgerOf(server, threadId).undo({ turnId });
   expect(world.read('a')).toBe('a\n');
+});
+
+test('turns can be undone from the last back, also where one removed or rewrote what an earlier one made', async () => {
+  const { server, world, threadId, play } = await setUp({ files: { a: 'a\n', m: 'm\n', n: '1\n2\n3\n' } });
+  const steps = [
+    [
+      patch('*** Add File: made', '+x', '*** Update File: m', '*** Move to: m1', '*** Delete File: a'),
+      exec('sed -i s/2/two/ n'),
+    ],
+    [
+      patch('*** Delete File: made', '*** Update File: m1', '*** Move to: m2', '*** Add File: a', '+b'),
+      exec('sed -i s/two/II/ n'),
+    ],
+    [patch('*** Add File: made', '+y'), exec('rm n')],
+  ];
+  const done = [];
+  for (const step of steps) done.unshift({ before: treeOf(world.cwd), turnId: (await play(step)).id });
+  for (const { before, turnId } of done) {
+    expect(await ledgerOf(server, threadId).undo({ turnId })).toMatchObject({ conflictCount: 0 });
+    expect(treeOf(world.cwd)).toEqual(before);
+  }
 });
 
 test('a crash while the sandbox is still starting leaves no process', async () => {

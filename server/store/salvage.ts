@@ -98,9 +98,9 @@ const columnsOf = (db: DatabaseSync, table: string) =>
 /** Returns whether it got to the end. */
 function* untilDamage(db: DatabaseSync, sql: string): Generator<Row, boolean> {
   try {
-    // The iterator does not keep its statement alive.
     const statement = db.prepare(sql);
     yield* statement.iterate() as Iterable<Row>;
+    // Node's iterator does not keep its statement from being collected, but this use of it does.
     return statement.sourceSQL === sql;
   } catch {
     return false;

@@ -107,8 +107,10 @@ export class ServerProcess {
           this.log.warn(JSON.stringify(notification.params));
         // The store is opened before the sidebar is there to hear of it.
         if (notification.method === 'configWarning' && notification.params['reins/isDamage']) {
-          const { summary, details } = notification.params;
-          void vscode.window.showWarningMessage(asNotificationText(`${summary} ${details}`));
+          const { summary, details, path } = notification.params;
+          void vscode.window
+            .showWarningMessage(asNotificationText(`${summary} ${details}`), 'Copy Path')
+            .then((choice) => choice && vscode.env.clipboard.writeText(path));
         }
         this.#events.fire({ type: 'notification', notification });
       },

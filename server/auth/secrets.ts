@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AsyncEntry } from '@napi-rs/keyring';
 import { nativeFile } from '../installation';
@@ -107,8 +107,14 @@ export class Secrets {
 
   /** Nothing if the file is damaged. */
   #read(): Map<string, Entry> | undefined {
-    if (!statSync(this.#path, { throwIfNoEntry: false })) return new Map();
-    const json = new TextDecoder().decode(readFileSync(this.#path));
+    let json: string;
+    try {
+      json = new TextDecoder().decode(readFileSync(this.#path));
+    } catch (error) {
+      // Another process may set it aside at any moment.
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return new Map();
+      throw error;
+    }
     try {
       const entries = Object.entries<Entry>(JSON.parse(json));
       return entries.every(([, entry]) => 'value' in entry || 'keychain' in entry) ? new Map(entries) : undefined;

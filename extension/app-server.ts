@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Answers, Request } from '../server/client/client';
 import type { HostEvent, HostState } from '../server/client/host';
 import type { Decision } from '../server/protocol/permissions';
+import { asNotificationText } from './messages';
 import type { Attachment, AttachmentListener } from './servers/attachment';
 import { chosenServer, mayBeAtWork, type ServerChoice, serverSettings } from './servers/choice';
 import { askForToken, tokenFor } from './servers/tokens';
@@ -114,6 +115,13 @@ export class AppServer {
       notification: (notification) => {
         if (notification.method === 'error' || notification.method === 'warning')
           this.log.warn(JSON.stringify(notification.params));
+        // The store is opened before the sidebar is there to hear of it.
+        if (notification.method === 'configWarning' && notification.params['reins/isDamage']) {
+          const { summary, details, path } = notification.params;
+          void vscode.window
+            .showWarningMessage(asNotificationText(`${summary} ${details}`), 'Copy Path')
+            .then((choice) => choice && vscode.env.clipboard.writeText(path));
+        }
         this.#events.fire({ type: 'notification', notification });
       },
       questions: (waiting) => this.#events.fire({ type: 'questions', waiting }),

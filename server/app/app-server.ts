@@ -9,6 +9,7 @@ import { learnFields, maskedFields, maskLog } from '../masking/known-secrets';
 import { McpPool } from '../mcp/pool';
 import { loadApi, Models } from '../model/models';
 import type { Notification } from '../protocol/methods';
+import type { ReportDamage } from '../store/damaged';
 import { Presence } from '../store/presence';
 import { Stores } from '../store/stores';
 import type { Subscriber } from '../threads/subscriber';
@@ -28,15 +29,21 @@ function createApp(configOverrides: string[]): App {
   const broadcast = (notification: Notification) => {
     for (const client of clients) client.notify(notification);
   };
+  const unheard: Notification[] = [];
+  const report: ReportDamage = (notice) => {
+    const notification = { method: 'configWarning', params: { ...notice, 'reins/isDamage': true } } as const;
+    if (clients.size > 0) broadcast(notification);
+    else unheard.push(notification);
+  };
   const config = new ConfigLayers(home, parseOverrides(configOverrides));
-  const secrets = new Secrets(home, () => config.read().cli_auth_credentials_store);
+  const secrets = new Secrets(home, () => config.read().cli_auth_credentials_store, report);
   const accounts = new Accounts(home, secrets);
-  const [presence, stores] = [new Presence(home), new Stores(home)];
+  const [presence, stores] = [new Presence(home), new Stores(home, report)];
   const services = {
     config,
     presence,
     stores,
-    journal: new Journal(home, presence),
+    journal: new Journal(home, presence, stores, report),
     buffers: new Buffers(),
     diagnosticSources: new Set<Subscriber>(),
     workspaces: new Workspaces(home, stores, presence),
@@ -53,6 +60,7 @@ function createApp(configOverrides: string[]): App {
     accounts,
     clients,
     broadcast,
+    unheard,
     threads: new ThreadManager(services, broadcast),
   };
 }

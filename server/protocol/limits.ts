@@ -48,7 +48,7 @@ export const limits = {
   execOutputBytes: 1024 * 1024,
   mostExecOutputBytes: 16 * 1024 * 1024,
   patchChars: 8 * 1024 * 1024,
-  patchFiles: 1000,
+  patchFiles: 10_000,
   /** Placing the hunks of one file may take as long as this many passes over it. */
   patchPasses: 100,
   /** Linux takes no more. */

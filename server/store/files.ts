@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { realLocation } from '../sandbox/paths';
 
@@ -8,8 +8,12 @@ export function replaceFile(path: string, content: string | Buffer): void {
   const target = realLocation(path);
   mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
   const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, content, { mode: statSync(target, { throwIfNoEntry: false })?.mode ?? 0o600, flush: true });
-  renameOver(draft, target);
+  try {
+    writeFileSync(draft, content, { mode: statSync(target, { throwIfNoEntry: false })?.mode ?? 0o600, flush: true });
+    renameOver(draft, target);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
 /** Windows refuses while another program has either file open, as a virus scanner has for a moment. */

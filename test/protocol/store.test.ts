@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -134,6 +134,29 @@ test("a second process can read a running thread and is told who holds it, until
   expect((await second.turns(threadId)).map(({ status }) => status)).toEqual(['interrupted', 'completed']);
 });
 
+test('a process that gets a thread just as its holder dies keeps it', async () => {
+  const { server, world, model, threadId } = await setUp();
+  model.reply(wait());
+  await server.startTurn(threadId);
+  await expect.poll(() => model.requests.length).toBe(1);
+  const second = await Server.start(world);
+  await second.request('thread/list');
+  // While the store is locked, the second has seen the holder alive and waits to write.
+  const db = new DatabaseSync(join(world.home, 'threads.sqlite'));
+  db.exec('BEGIN IMMEDIATE');
+  const goOn = Promise.withResolvers<void>();
+  model.reply([wait(goOn.promise), say('Mine')]);
+  const started = second.startTurn(threadId);
+  await sleep(300);
+  await server.kill();
+  db.close();
+  const turnId = await started;
+  await sleep(800);
+  expect((await second.turns(threadId)).map(({ status }) => status)).toEqual(['interrupted', 'inProgress']);
+  goOn.resolve();
+  await second.turnEnd(turnId);
+});
+
 test('two processes take turns on a thread, and each sends the model what the other added', async () => {
   const { server, world, model, threadId } = await setUp();
   const second = await Server.start(world);
@@ -154,19 +177,6 @@ test('processes that start together share one new store', async () => {
   const servers = await Promise.all(Array.from({ length: 4 }, () => Server.start(world)));
   await Promise.all(servers.map((server) => server.startThread()));
   expect((await servers[0].request('thread/list')).data).toHaveLength(4);
-});
-
-test('a damaged store and a newer one are refused, and left as they are', async () => {
-  const world = await makeWorld();
-  const path = join(world.home, 'threads.sqlite');
-  const newer = new DatabaseSync(path);
-  newer.exec('PRAGMA user_version = 999');
-  newer.close();
-  const server = await Server.start(world);
-  await expect(server.startThread()).rejects.toThrow('written by a newer Reins');
-  world.write(path, 'not a database, but precious');
-  await expect(server.startThread()).rejects.toThrow(`Could not open the thread store ${path}`);
-  expect(readFileSync(path, 'utf8')).toBe('not a database, but precious');
 });
 
 test('on a full disk nothing is reported as saved that is not, and the thread goes on once there is room', async () => {

@@ -4,13 +4,13 @@ import type * as jobs from '../agent/jobs';
 import { userMessage } from '../model/history';
 import { Guard } from '../policy/guard';
 import { invalidRequest } from '../protocol/errors';
-import { limits } from '../protocol/limits';
 import type { Thread, ThreadStatus, Turn } from '../protocol/threads';
 import type { ThreadSettings } from '../store/records';
 import { CommandSessions } from '../tools/command-sessions';
 import { untilAborted } from '../until-aborted';
 import { Audience } from './audience';
 import type { Input } from './input';
+import { Intake } from './intake';
 import { RunningTurn } from './running-turn';
 import type { Services } from './services';
 import { type Overrides, overrideSettings, settingsView } from './settings';
@@ -38,9 +38,8 @@ export class LiveThread {
   readonly audience: Audience;
   readonly sessions = new CommandSessions();
   readonly #shared: SharedThread;
+  readonly #intake = new Intake();
   #running: { turn: RunningTurn; ended: Promise<void> } | undefined;
-  #lastMessage: { key: string | null; turnId: string } | undefined;
-  #waitingInputs = 0;
   #closed = false;
 
   constructor(
@@ -124,19 +123,14 @@ export class LiveThread {
   ): Promise<Turn> {
     // A turn that is stopping would never answer.
     while (this.#running?.turn.signal.aborted) await this.#running.ended;
-    // A message that was thought lost in a cut may yet arrive by the old connection, beside its copy.
-    const key = input.clientId && `${input.clientId} ${input.preview}`;
-    const repeated = key && key === this.#lastMessage?.key && this.stored.store.turn(this.id, this.#lastMessage.turnId);
+    const takenBy = this.#intake.turnThatHas(input);
+    const repeated = takenBy && this.stored.store.turn(this.id, takenBy);
     if (repeated) return turnView(repeated, 'notLoaded');
     if (once) this.requireIdle();
     const steered = this.#running?.turn;
     if (expectedTurnId !== undefined && expectedTurnId !== steered?.recorder.stored.id)
       throw invalidRequest(`No active turn with id ${expectedTurnId}`);
-    if (!steered?.inputWaits) this.#waitingInputs = 0;
-    if (this.#waitingInputs >= limits.waitingInputs)
-      throw invalidRequest(
-        `${limits.waitingInputs} messages wait for the model, which is the limit. Wait, or stop the turn.`,
-      );
+    this.#intake.requireRoom(steered);
     const before = this.settings;
     const { turn, announceInput } = this.write(() => {
       const overridden = this.#override(overrides);
@@ -145,9 +139,7 @@ export class LiveThread {
       const turn = steered ?? this.#addTurn(subscriber, outputSchema, once ? overridden : undefined);
       return { turn, announceInput: turn.recorder.saveInput(input) };
     });
-    this.#lastMessage = { key, turnId: turn.recorder.stored.id };
-    turn.inputWaits = true;
-    this.#waitingInputs++;
+    this.#intake.note(input, turn);
     this.audience.join(subscriber);
     this.#announceSettings(before);
     if (!steered) this.#launch(turn, undefined);

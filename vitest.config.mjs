@@ -1,7 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
 const globalSetup = ['test/support/generate-schemas.ts'];
-const project = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.ts`], ...options } });
+const project = (name, options) => ({
+  // Removing a large tree at the end of a test takes a while on a busy disk.
+  test: { name, include: [`test/${name}/**/*.test.ts`], hookTimeout: 120_000, ...options },
+});
 
 // What runs where. All other protocol tests need Linux: for bubblewrap, /proc, GNU tools or tmux, or to keep Codex off
 // the network and the tests off the user's keychain.
@@ -30,7 +33,6 @@ export default defineConfig({
       project('editor', {
         globalSetup,
         testTimeout: 180_000,
-        hookTimeout: 60_000,
         // The editor's own focus and file watching can race with a test.
         retry: 2,
         fileParallelism: false,

@@ -81,6 +81,7 @@ export async function stopApp(app: App): Promise<void> {
   await closed;
   await app.mcp.stop();
   app.presence.leave();
+  app.stores.close();
 }
 
 /** Spares a frontend the start of a second process. The frontend handles the signals, and closes the link. */

@@ -72,6 +72,12 @@ export class Database {
     }
   }
 
+  /** The last process to close empties the log, which the next to open would otherwise read and check whole. */
+  close(): void {
+    this.#db?.close();
+    this.#db = undefined;
+  }
+
   #begin(mode: string): void {
     // The file may have been replaced during the wait for the lock, and a commit to the old one would be lost.
     for (this.sql(`BEGIN ${mode}`).run(); this.#file?.isReplaced; this.sql(`BEGIN ${mode}`).run())

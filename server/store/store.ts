@@ -70,6 +70,10 @@ export class Store {
     this.findings = new FindingTable(this.#db);
   }
 
+  close(): void {
+    this.#db.close();
+  }
+
   transaction<T>(work: () => T): T {
     return this.#db.transaction(work);
   }

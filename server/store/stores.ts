@@ -18,6 +18,10 @@ export class Stores {
     return this.#durable;
   }
 
+  close(): void {
+    this.#durable?.close();
+  }
+
   get ephemeral(): Store {
     this.#ephemeral ??= new Store(inMemory, this.report);
     return this.#ephemeral;

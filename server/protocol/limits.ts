@@ -26,7 +26,7 @@ export const limits = {
   waitingInputs: 100,
   /** One reply of the model: each message or thought, the number of those and of calls, and all that is sent. */
   replyChars: 4 * 1024 * 1024,
-  replyParts: 512,
+  replyParts: 16_384,
   replyBytes: 128 * 1024 * 1024,
   /** A selection, a diff or other text that the sidebar attaches. */
   attachmentChars: 60_000,

@@ -155,7 +155,7 @@ test('a call or a result past a limit is explained to the model, and the turn go
   ]);
   expect(turn.status).toBe('completed');
   expect(model.outputs()).toEqual(
-    ['are nested more', 'result is nested', '67108864 bytes', 'deny rules', '1001 files', '4096 characters'].map(
+    ['are nested more', 'result is nested', '67108864 bytes', 'deny rules', '10001 files', '4096 characters'].map(
       (cause) => expect.stringContaining(cause),
     ),
   );
@@ -176,8 +176,11 @@ test('an endless reply ends the turn with the cause, keeps its text, and runs no
   for (const [reply, cause] of [
     [endlessly(event({ type: 'response.output_text.delta', delta: 'again '.repeat(10_000) })), '4194304 characters'],
     [endlessly('x'.repeat(2 ** 20)), '134217728 bytes'],
-    [many(limits.replyParts + 1, () => exec('touch ran')), '512 calls'],
-    [endlessly(event({ type: 'response.reasoning_summary_text.delta', summary_index: 1e9, delta: 'a' })), '512 calls'],
+    [many(limits.replyParts + 1, () => exec('touch ran')), '16384 calls'],
+    [
+      endlessly(event({ type: 'response.reasoning_summary_text.delta', summary_index: 1e9, delta: 'a' })),
+      '16384 calls',
+    ],
   ] as const) {
     model.reply(reply);
     expect((await server.turn(threadId)).error.message).toContain(cause);
@@ -189,6 +192,8 @@ test('an endless reply ends the turn with the cause, keeps its text, and runs no
 
 test('so do too many calls in a Chat Completions reply', async () => {
   const { model, server, threadId } = await setUp({ provider: 'wire_api = "chat"' });
-  model.reply(chatStream(many(600, (index) => ({ tool_calls: [{ index, function: { name: 'list_files' } }] }))));
-  expect((await server.turn(threadId)).error.message).toContain('512 calls');
+  model.reply(
+    chatStream(many(limits.replyParts + 1, (index) => ({ tool_calls: [{ index, function: { name: 'list_files' } }] }))),
+  );
+  expect((await server.turn(threadId)).error.message).toContain('16384 calls');
 });

@@ -196,7 +196,8 @@ test('the composer: lines, pastes, mentions, skills, images, steering, and a mes
   await terminal.shows(/the limit is.*too long too long/s);
   await terminal.press('C-c', 'C-c');
   await terminal.shows('Ctrl+C again quits');
-  await terminal.press('C-c');
+  await terminal.hides('Ctrl+C again quits');
+  await terminal.press('C-c', 'C-c');
   expect(await terminal.exitCode()).toBe(0);
 });
 

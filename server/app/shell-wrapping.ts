@@ -1,4 +1,4 @@
-import { shellQuote } from '../sandbox/shell';
+import { shellQuote } from '../client/shell-quote';
 
 /**
  * Codex's TUI splits a command into words and quotes them anew, unless a shell stands around it. It would show

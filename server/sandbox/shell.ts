@@ -31,9 +31,6 @@ export const watched = (argv: string[]) => ['/bin/sh', '-c', watchdog, 'sh', ...
 
 export const unconfined = (argv: string[]): Launch => ({ argv: windows ? argv : watched(argv) });
 
-export const shellQuote = (word: string) =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
 /**
  * Runs a command on a terminal of its own, through `script`. The terminal is then made inside the sandbox, and no
  * descriptor of it is in this process, from where it could leak into other commands.

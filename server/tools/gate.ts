@@ -1,4 +1,6 @@
 // Every action of every tool passes here before it has any effect.
+
+import { shellQuote } from '../client/shell-quote';
 import { masked } from '../masking/known-secrets';
 import type { Permissions, Verdict } from '../policy/policy';
 import { messageOf } from '../protocol/errors';
@@ -6,7 +8,6 @@ import type { CommandAction, ProposedFile } from '../protocol/items';
 import type { Answer } from '../protocol/methods';
 import { realLocation } from '../sandbox/paths';
 import { type Profile, profileOf } from '../sandbox/profile';
-import { shellQuote } from '../sandbox/shell';
 import type { ToolContext } from './tool';
 
 /** The action must not happen. The message is for the model. */

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { shellQuote } from '../../server/client/shell-quote';
 import { allowedBy, deniedBy, proposeRule } from '../../server/policy/rules';
 import { simpleCommands } from '../../server/policy/shell-syntax';
-import { shellQuote } from '../../server/sandbox/shell';
 
 const deny = { deny: ['git push', 'rm -rf'] };
 

@@ -1,6 +1,7 @@
 // From the first connection to the last line printed, by whatever way out.
 import { constants } from 'node:os';
 import type { Connection } from '../../client/connection';
+import { shellQuote } from '../../client/shell-quote';
 import { runningTurn } from '../../client/timeline';
 import { ConnectionRefused, messageOf } from '../../protocol/errors';
 import { childServer, connect, type Server } from '../servers';
@@ -34,15 +35,13 @@ async function requireProvider(connection: Connection, { directory: cwd, remote 
   );
 }
 
-const quoted = (word: string) => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 function farewell({ session, composer }: App, { again, remote }: Launch): string[] {
   const unsent = [...session.sending.map(({ text }) => text), composer.text].filter(Boolean).join('\n');
   const { id, turns = [] } = session.hasThread ? session.thread : {};
   return [
     unsent && `Not sent:\n${unsent}\n`,
     remote && runningTurn(turns) && 'The turn goes on at the server.',
-    id && turns.length > 0 && `To go on: ${['reins resume', ...[id, ...again].map(quoted)].join(' ')}`,
+    id && turns.length > 0 && `To go on: ${['reins resume', ...[id, ...again].map(shellQuote)].join(' ')}`,
   ].filter((line) => typeof line === 'string' && line !== '') as string[];
 }
 

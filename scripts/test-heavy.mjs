@@ -4,7 +4,7 @@ import { fail } from './lib/commands.mjs';
 import { ensureKubernetes, ensureLlamaServer, ensureSystemPackages, runTool } from './lib/setup.mjs';
 
 const forContainers = ['podman', 'runc', 'catatonit', 'slirp4netns', 'containerd', 'iproute2'];
-const missing = ensureSystemPackages('bubblewrap', 'git', 'dbus', 'gnome-keyring', ...forContainers);
+const missing = ensureSystemPackages('bubblewrap', 'chromium', 'git', 'dbus', 'gnome-keyring', ...forContainers);
 if (missing) fail(missing);
 ensureLlamaServer();
 ensureKubernetes();

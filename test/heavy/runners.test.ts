@@ -4,9 +4,11 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { findProgram } from '../../scripts/lib/commands.mjs';
 import { modes } from '../../server/client/modes';
+import { expectText } from '../support/browser';
 import { type Cluster, startCluster } from '../support/cluster';
 import { deployFile, makePodman, output, type Podman } from '../support/podman';
 import { commitProject, startWeb } from '../support/web';
+import { openWeb } from '../support/web-page';
 import { begin, exec, makeWorld, patch, say, wait } from '../support/world';
 
 const key = 'dummy-key-that-stays-outside';
@@ -173,6 +175,35 @@ describe('podman', () => {
     kill: (id) => podman.run('kill', `reins-${id}`),
   };
   commonTests(site);
+
+  test('a task goes on after its tab is closed mid-turn, and a new tab finds the finished work', async () => {
+    const { model, web, tab, openTab } = await openWeb(
+      { files: { 'a.txt': 'one\n' }, env: podman.env },
+      '--image=localhost/reins-task:test',
+      ...site.args,
+    );
+    const closed = Promise.withResolvers();
+    model.reply(
+      [say('Starting'), exec('echo ran > ran.txt')],
+      [wait(closed.promise), patch('*** Update File: a.txt', '-one', '+two')],
+      say('Finished'),
+    );
+    await tab.send('Change it');
+    await expectText(tab.timeline, 'Starting');
+    expect(await site.running()).not.toBe('');
+    const address = tab.page.url();
+    await tab.page.close();
+    closed.resolve(undefined);
+    const task = async () => (await web.call('GET', '/tasks')).tasks[0];
+    await expect.poll(task).toMatchObject({ lastTurn: 'completed' });
+
+    const next = await openTab(address);
+    await expectText(next.timeline, 'Finished');
+    await next.page.goto(`${address}/diff`);
+    expect(await next.download('Download Patch')).toMatch(/\+two\n.*\+ran\n/s);
+    await web.call('DELETE', `/tasks/${(await task()).id}`);
+    expect(await site.everything()).toBe('');
+  });
 
   test('only the set-up has a network, the modes hold, and a command that is killed for its memory is explained', async () => {
     const { model, start } = await setUp(site);

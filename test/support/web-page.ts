@@ -5,8 +5,9 @@ import { commitProject, startWeb } from './web';
 import { makeWorld, say, type WorldOptions } from './world';
 
 /** `reins web` in a project that is a repository, and a browser that has opened the printed address. */
-export async function openWeb(options: WorldOptions = {}, ...args: string[]) {
+export async function openWeb(options: WorldOptions & { env?: Record<string, string> } = {}, ...args: string[]) {
   const world = await makeWorld(options);
+  Object.assign(world.env, options.env);
   commitProject(world);
   const web = await startWeb(world, '--runner', 'local', ...args);
   const browser = await launchBrowser();

@@ -1,11 +1,11 @@
 // Times the sidebar in a real editor: a long thread beside a short one.
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { vsixPath } from './lib/bundle.mjs';
 import { startCodeServer } from './lib/code-server.mjs';
 import { say } from './lib/scripted-model.mjs';
 import { makeProject } from './lib/session.mjs';
 import { findChromium } from './lib/setup.mjs';
+import { vsixPath } from './lib/vsix.mjs';
 
 const itemsInTurn = 20;
 const keys = 200;

@@ -1,4 +1,4 @@
-import { packageExtension } from './lib/bundle.mjs';
+import { packageExtension } from './lib/vsix.mjs';
 
 await packageExtension();
 console.log('Packaged reins.vsix');

@@ -2,10 +2,11 @@ import { spawn } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { prepareDemo } from './demo/demo.mjs';
-import { build, packageExtension, vsixPath } from './lib/bundle.mjs';
+import { build } from './lib/bundle.mjs';
 import { startCodeServer } from './lib/code-server.mjs';
 import { fail, findProgram, root, run, tools } from './lib/commands.mjs';
 import { ensureSystemPackages } from './lib/setup.mjs';
+import { packageExtension, vsixPath } from './lib/vsix.mjs';
 
 function parseOptions() {
   try {

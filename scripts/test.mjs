@@ -1,7 +1,8 @@
 // Arguments go to vitest, and skip the static checks: `npm test -- protocol/sandbox`.
-import { packageExtension } from './lib/bundle.mjs';
+
 import { fail } from './lib/commands.mjs';
 import { ensureCodeServer, ensurePackages, ensureSystemPackages, runTool } from './lib/setup.mjs';
+import { packageExtension } from './lib/vsix.mjs';
 
 const filters = process.argv.slice(2);
 

@@ -1,10 +1,9 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { buildSdk } from './bundle-sdk.mjs';
 import { root } from './commands.mjs';
-import { ensurePackages, runTool } from './setup.mjs';
-
-export const vsixPath = join(root, 'reins.vsix');
+import { copyNativeFiles } from './native-files.mjs';
+import { ensurePackages } from './setup.mjs';
 
 const smallPieceBytes = 7000;
 
@@ -119,39 +118,4 @@ module.exports = (name) => {
 };`;
   const large = [...pieces.keys()].filter((path) => !small.includes(path));
   return [...large.map((path) => [path, redirected(path)]), [join(root, 'dist', 'server', 'small.js'), pack]];
-}
-
-/** The programs and libraries for this platform, from the packages that npm has picked for it. */
-async function copyNativeFiles() {
-  const { rgPath } = await import('@vscode/ripgrep');
-  const scope = join(root, 'node_modules', '@napi-rs');
-  const keyring = join(
-    scope,
-    readdirSync(scope)
-      .filter((name) => name.startsWith(`keyring-${process.platform}-${process.arch}`))
-      .sort()[0],
-  );
-  cpSync(rgPath, join(root, 'dist', 'native', basename(rgPath)));
-  cpSync(
-    join(
-      keyring,
-      readdirSync(keyring).find((name) => name.endsWith('.node')),
-    ),
-    join(root, 'dist', 'native', 'keyring.node'),
-  );
-}
-
-export async function packageExtension() {
-  await build();
-  const target = `${process.platform}-${process.arch}`;
-  const options = [
-    '--no-dependencies',
-    '--allow-missing-repository',
-    '--no-rewrite-relative-links',
-    '--target',
-    target,
-    '--out',
-    vsixPath,
-  ];
-  runTool('@vscode/vsce', 'vsce', ['package', ...options], { stdio: ['ignore', 'ignore', 'inherit'] });
 }

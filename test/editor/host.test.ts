@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { vsixPath } from '../../scripts/lib/bundle.mjs';
 import { startCodeServer } from '../../scripts/lib/code-server.mjs';
 import { root } from '../../scripts/lib/commands.mjs';
+import { vsixPath } from '../../scripts/lib/vsix.mjs';
 import { openBrowser } from '../support/editor';
 import { hostSuite, hostSuiteWorld } from '../support/host-suite';
 

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { vsixPath } from '../../scripts/lib/bundle.mjs';
 import { startCodeServer } from '../../scripts/lib/code-server.mjs';
+import { vsixPath } from '../../scripts/lib/vsix.mjs';
 import { axeProblems, expectText, launchBrowser, screenshotOf } from './browser';
 import { makeWorld, say, type World, type WorldOptions } from './world';
 

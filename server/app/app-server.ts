@@ -7,7 +7,7 @@ import { ConfigLayers } from '../config/layers';
 import { parseOverrides } from '../config/toml-file';
 import { learnFields, maskedFields, maskLog } from '../masking/known-secrets';
 import { McpPool } from '../mcp/pool';
-import { loadApi, Models } from '../model/models';
+import { Models } from '../model/models';
 import type { Notification } from '../protocol/methods';
 import type { ReportDamage } from '../store/damaged';
 import { Presence } from '../store/presence';
@@ -70,7 +70,7 @@ export async function startApp(configOverrides: string[]): Promise<App> {
   learnFields({ ...process.env });
   const app = createApp(configOverrides);
   await app.journal.recover().catch(console.error);
-  setTimeout(() => Promise.all([loadApi(), import('../agent/jobs')]), warmUpMs);
+  setTimeout(() => import('../agent/jobs'), warmUpMs);
   return app;
 }
 

@@ -1,22 +1,9 @@
 // What a provider's failure means for the user, and whether trying again can help.
-import { APIConnectionError, APIError } from 'openai/core/error';
-import { messageOf } from '../protocol/errors';
-import { ModelError } from './model';
+import type { HttpResponse } from './http';
+import { type Failure, type HttpHeaders, ModelError } from './model';
 import { contextWindowIn, tellsOfOverflow } from './overflow';
 import type { Provider } from './providers';
 import { isMendable } from './refusals';
-
-interface Failure {
-  /** Absent when the failure came inside the stream. */
-  status?: number | undefined;
-  code?: string | number | null | undefined;
-  type?: string | null | undefined;
-  param?: string | null | undefined;
-  message: string;
-  headers?: Headers | undefined;
-  /** The body, where llama.cpp names its context size, and OpenRouter quotes the provider behind it. */
-  error?: { n_ctx?: number; metadata?: { raw?: unknown } } | undefined;
-}
 
 const longestMessage = 1000;
 /** Inside a stream there is no status, and these codes tell of a fault in the request or the account. */
@@ -32,7 +19,7 @@ export function refusal(provider: Provider, failure: Failure): ModelError {
   const label = `${code} ${type}`;
   const afterMs = retryAfterMs(headers, message);
   const limit = failure.status ? provider.requestRetries : provider.streamRetries;
-  const retry = headers?.get('x-should-retry') === 'false' ? undefined : { limit, afterMs };
+  const retry = headers?.['x-should-retry'] === 'false' ? undefined : { limit, afterMs };
 
   if (status === 401 || code === 'subscription_sharing_invalid_user')
     return new ModelError(`${said}\nCheck the API key, or sign in again.`, 'unauthorized');
@@ -74,27 +61,43 @@ export const notAStream = (provider: Provider, type: string) =>
     'badRequest',
   );
 
-/** Reads whatever the SDK threw. */
-export function asModelError(provider: Provider, error: unknown): ModelError {
-  if (error instanceof ModelError) return error;
-  if (error instanceof APIConnectionError) {
-    const cause = (error.cause ?? error) as NodeJS.ErrnoException;
-    const message = `Could not reach ${provider.name} at ${new URL(provider.baseUrl).origin}: ${cause.message || cause.code}`;
-    return new ModelError(
-      message,
-      { httpConnectionFailed: { httpStatusCode: null } },
-      { limit: provider.requestRetries },
-    );
+export function unreachable(provider: Provider, cause: NodeJS.ErrnoException): ModelError {
+  if (cause.code === 'ERR_INVALID_CHAR' || cause.code === 'ERR_INVALID_HTTP_TOKEN')
+    return new ModelError(`${cause.message}. Check the API key and the headers of ${provider.name}.`, 'badRequest');
+  const message = `Could not reach ${provider.name} at ${new URL(provider.baseUrl).origin}: ${cause.message || cause.code}`;
+  return new ModelError(
+    message,
+    { httpConnectionFailed: { httpStatusCode: null } },
+    { limit: provider.requestRetries },
+  );
+}
+
+/** OpenAI's message is under `error`. Other servers put theirs at the top, in a list or in `detail`, or send bare text. */
+export function failureOf(body: unknown): Failure {
+  const top = (Array.isArray(body) ? body[0] : body) as { error?: unknown } | null;
+  const error = top?.error ?? top ?? '';
+  if (typeof error !== 'object') return { message: String(error) };
+  const { code, type, param, message, detail } = error as Partial<Failure> & { detail?: unknown };
+  const said = typeof detail === 'string' ? detail : message || error;
+  return { code, type, param, error, message: typeof said === 'string' ? said : JSON.stringify(said) };
+}
+
+export function failureIn({ status, headers }: HttpResponse, body: string): Failure {
+  let failure: Failure;
+  try {
+    failure = failureOf(JSON.parse(body));
+  } catch {
+    failure = { message: body };
   }
-  return error instanceof APIError ? refusal(provider, error) : brokenStream(provider, messageOf(error));
+  return { ...failure, status, headers, message: `${status} ${failure.message || 'status code (no body)'}` };
 }
 
 /** Once a stream has begun, only the message can name a wait. */
-function retryAfterMs(headers: Headers | undefined, message: string): number | undefined {
-  const header = headers?.get('retry-after') ?? '';
+function retryAfterMs(headers: HttpHeaders | undefined, message: string): number | undefined {
+  const header = headers?.['retry-after'] ?? '';
   const [, amount, unit] = /(?:try again in|retry (?:after|in)) (\d+(?:\.\d+)?) ?(ms|s)/i.exec(message) ?? [];
   return [
-    Number(headers?.get('retry-after-ms') || Number.NaN),
+    Number(headers?.['retry-after-ms'] || Number.NaN),
     Number(header || Number.NaN) * 1000,
     Date.parse(header) - Date.now(),
     Number(amount) * (unit === 'ms' ? 1 : 1000),

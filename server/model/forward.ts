@@ -4,6 +4,7 @@ import type { Config } from '../config/schema';
 import { invalidRequest, messageOf } from '../protocol/errors';
 import type { ParsedParams, Result } from '../protocol/methods';
 import { Api } from './api';
+import { isOk } from './http';
 import type { Credential } from './models';
 import type { Provider } from './providers';
 
@@ -91,9 +92,9 @@ export class Forwarded {
     // A header's value may be an ordinary word, so what the model says is searched only for a real key.
     const realKeys = key.length >= shortestRealKey ? [key] : [];
     this.#hide = (text) =>
-      text.replace(/[^\r\n]+/g, (line) => hide(line, response.ok && plainEvent.test(line) ? realKeys : secrets));
-    this.#pieces = wholeLines(response.body as AsyncIterable<Uint8Array>);
-    const headers = [...response.headers].filter(([name]) => carriedHeader.test(name));
+      text.replace(/[^\r\n]+/g, (line) => hide(line, isOk(response) && plainEvent.test(line) ? realKeys : secrets));
+    this.#pieces = wholeLines(response.body);
+    const headers = Object.entries(response.headers).filter(([name]) => carriedHeader.test(name));
     return {
       status: response.status,
       headers: Object.fromEntries(headers.map(([name, value]) => [name, hide(value)])),

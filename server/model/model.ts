@@ -4,6 +4,9 @@ import type { ListedModel } from './catalog';
 import type { HistoryItem, ModelInput, Output } from './history';
 import type { Recipient } from './repair';
 
+/** A response's names are in lower case. */
+export type HttpHeaders = Record<string, string>;
+
 export interface ToolSpec {
   name: string;
   description: string;
@@ -44,7 +47,7 @@ export interface ModelResult {
 /** One provider, however it is reached. Both calls reject with a `ModelError`, or the signal's reason. */
 export interface ModelApi {
   /** Those of the latest response. */
-  headers?: Headers | undefined;
+  headers?: HttpHeaders | undefined;
   /** One attempt, with no retry. */
   respond(
     request: ModelRequest,
@@ -69,8 +72,21 @@ export interface WireFormat {
   };
 }
 
+/** What a provider says has gone wrong. */
+export interface Failure {
+  /** Absent when the failure came inside the stream. */
+  status?: number | undefined;
+  code?: string | number | null | undefined;
+  type?: string | null | undefined;
+  param?: string | null | undefined;
+  message: string;
+  headers?: HttpHeaders | undefined;
+  /** The body, where llama.cpp names its context size, and OpenRouter quotes the provider behind it. */
+  error?: { n_ctx?: number; metadata?: { raw?: unknown } } | undefined;
+}
+
 export class StreamFailure {
-  constructor(readonly failure: { message: string; code?: string | null; type?: string | null }) {}
+  constructor(readonly failure: Failure) {}
 }
 
 export interface Retry {

@@ -2,9 +2,11 @@ import { messageOf } from '../protocol/errors';
 import { isContained } from '../sandbox/contained';
 import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
+import { Api } from './api';
 import type { ListedModel } from './catalog';
 import { knownContextWindow, knowsPatches } from './families';
 import {
+  type HttpHeaders,
   isOverflow,
   type ModelApi,
   ModelError,
@@ -15,6 +17,7 @@ import {
 } from './model';
 import { formatComesLast, type Provider } from './providers';
 import { Refusals } from './refusals';
+import { relayThrough } from './relay';
 
 export interface Credential {
   key: string;
@@ -34,9 +37,6 @@ const listLimitMs = 3000;
 const listLifetimeMs = 5 * 60_000;
 /** Below this, the instructions and a few files fill the context. */
 const crampedTokens = 16_000;
-
-/** The SDK is the slowest part of the server to load, so the handshake does not wait for it. */
-export const loadApi = () => import('./api');
 
 export const originOf = (provider: Provider, model: string) => `${provider.id}/${provider.wire}/${model}`;
 
@@ -137,7 +137,7 @@ export class Models {
     return this.#windows.get(originOf(provider, model)) ?? known;
   }
 
-  latestHeaders(provider: Provider): Headers | undefined {
+  latestHeaders(provider: Provider): HttpHeaders | undefined {
     return this.#apis.get(provider.id)?.api.headers;
   }
 
@@ -173,11 +173,10 @@ export class Models {
   async #api(provider: Provider, credential: Credential | undefined): Promise<ModelApi> {
     if (provider.wire === 'editor') return this.#editorApi(provider);
     const identity = JSON.stringify([provider, credential]);
-    const { Api, relayFetch } = await loadApi();
     const known = this.#apis.get(provider.id);
     if (known?.identity === identity) return known.api;
     const [client] = this.clients;
-    const api = new Api(provider, credential?.key, client && isContained() ? relayFetch(client) : undefined);
+    const api = new Api(provider, credential?.key, client && isContained() ? relayThrough(client) : undefined);
     this.#apis.set(provider.id, { identity, api });
     return api;
   }

@@ -5,7 +5,15 @@ import { invalidRequest } from '../protocol/errors';
 const defaultRetries = 10;
 
 const builtIn = new Map<string, ProviderConfig>([
-  ['openai', { name: 'OpenAI', base_url: 'https://api.openai.com/v1', env_key: 'OPENAI_API_KEY' }],
+  [
+    'openai',
+    {
+      name: 'OpenAI',
+      base_url: 'https://api.openai.com/v1',
+      env_key: 'OPENAI_API_KEY',
+      env_http_headers: { 'openai-organization': 'OPENAI_ORG_ID', 'openai-project': 'OPENAI_PROJECT_ID' },
+    },
+  ],
   [
     'openrouter',
     { name: 'OpenRouter', base_url: 'https://openrouter.ai/api/v1', env_key: 'OPENROUTER_API_KEY', wire_api: 'chat' },

@@ -1,6 +1,6 @@
 import { version } from '../installation';
 import { withSystemCertificates } from './certificates';
-import { leanFetch } from './http';
+import { sendHttp } from './http';
 
 /** `fetch` for sign-ins and MCP servers, by the same way out as the models' requests. The built-in one ignores `HTTPS_PROXY`. */
 export async function webFetch(address: string | URL, init: RequestInit = {}): Promise<Response> {
@@ -8,18 +8,15 @@ export async function webFetch(address: string | URL, init: RequestInit = {}): P
   if (!hasProxy) return withSystemCertificates(() => fetch(address, init));
 
   const request = new Request(address, init);
-  const { status, headers, body } = await leanFetch(0)(address, {
+  const { status, headers, body } = await sendHttp(new URL(address), {
     method: request.method,
-    headers: new Headers({
-      'user-agent': `reins/${version}`,
-      'accept-encoding': 'identity',
-      ...Object.fromEntries(request.headers),
-    }),
+    headers: { 'user-agent': `reins/${version}`, ...Object.fromEntries(request.headers) },
     body: request.body ? Buffer.from(await request.arrayBuffer()) : undefined,
     // One of its own, as the caller's may serve a whole session.
     signal: AbortSignal.any(init.signal ? [init.signal] : []),
+    idleMs: 0,
   });
-  const stream = ReadableStream.from(body as AsyncIterable<Uint8Array>);
+  const stream = ReadableStream.from(body);
   if (![204, 205, 304].includes(status)) return new Response(stream, { status, headers });
   await stream.pipeTo(new WritableStream());
   return new Response(null, { status, headers });

@@ -76,7 +76,7 @@ export const accountHandlers = {
     const headers = app.models.latestHeaders(provider);
     const [primary = null, secondary = null] = ['tokens', 'requests'].map((unit) => {
       const [limit, remaining] = ['limit', 'remaining'].map((name) =>
-        Number(headers?.get(`x-ratelimit-${name}-${unit}`) ?? Number.NaN),
+        Number(headers?.[`x-ratelimit-${name}-${unit}`] ?? Number.NaN),
       );
       const usedPercent = Math.round(100 * (1 - (remaining as number) / (limit as number)));
       return Number.isFinite(usedPercent) ? { usedPercent, windowDurationMins: null, resetsAt: null } : null;

@@ -2,19 +2,17 @@ import { randomUUID } from 'node:crypto';
 import type { Answer, ServerRequest } from '../protocol/methods';
 import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
-import { asResponse } from './http';
+import { bounded, type Send } from './http';
 
 type RelayMethod = `reins/relay/${'open' | 'read' | 'close'}`;
 
-/** A `fetch` that the client carries out. The headers, the address and the idle limit are the other side's business. */
-export function relayFetch(client: Subscriber): typeof fetch {
+/** Has the client carry out each request. The headers, the address and the idle limit are the other side's business. */
+export function relayThrough(client: Subscriber): Send {
   const ask = <M extends RelayMethod>(method: M, params: ServerRequest<M>['params']) =>
     client.request({ method, params } as ServerRequest).reply as Promise<Answer<M>>;
 
-  return async (input, { body, signal: given } = {}) => {
-    const signal = given as AbortSignal;
+  return async (url, { body, signal }) => {
     signal.throwIfAborted();
-    const url = new URL(String(input));
     const stream = { streamId: randomUUID() };
     const close = () => void ask('reins/relay/close', stream).catch(() => {});
     signal.addEventListener('abort', close);
@@ -29,6 +27,6 @@ export function relayFetch(client: Subscriber): typeof fetch {
     const endpoint = url.pathname as ServerRequest<'reins/relay/open'>['params']['endpoint'];
     const opening = ask('reins/relay/open', { ...stream, endpoint, body: String(body ?? '') });
     const { status, headers } = await untilAborted(opening, signal);
-    return asResponse(url, status, headers, pieces());
+    return { status, headers, body: bounded(pieces()), cancel: close };
   };
 }

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { type Command, commonOptions, type ServeInProcess, UsageError } from './command-line';
 import { ensureHome } from './config/home';
@@ -69,8 +68,7 @@ async function main(): Promise<number> {
   // A mistyped command must not become a prompt. One of a single word can follow "--".
   if (!name && first?.kind === 'positional' && /^[a-z-]+$/.test(first.value) && first.value !== 'resume')
     throw new UsageError(`Unknown command "${first.value}".`);
-  // In our home, not in the temporary directory, where a sandboxed command could plant code.
-  if (!values.help) process.getBuiltinModule('node:module').enableCompileCache(join(ensureHome(), 'cache'));
+  if (!values.help) ensureHome();
   const command: Command = await (commands[name ?? '']?.load() ?? import('./frontends/tui'));
   if (values.help) return print(`${command.usage}\n${commonUsage}${name ? '' : `\n\n${commandList}`}`);
   return command.run(name && first ? args.toSpliced(first.index, 1) : args, serve);

@@ -1,11 +1,10 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { buildSdk } from './bundle-sdk.mjs';
+import { buildServer } from './bundle-server.mjs';
 import { root } from './commands.mjs';
 import { copyNativeFiles } from './native-files.mjs';
 import { ensurePackages } from './setup.mjs';
-
-const smallPieceBytes = 7000;
 
 /** For each `import * as vscode`, esbuild would copy the whole API, which slows activation. */
 const oneEditorApi = {
@@ -65,57 +64,4 @@ export async function bundle() {
       }),
     ),
   ]);
-}
-
-/**
- * Each `import()` becomes a file that is read only when needed. esbuild splits only ES modules, which Node loads more
- * slowly than CommonJS, so the pieces are converted afterwards.
- */
-async function buildServer(esbuild, options) {
-  const { outputFiles } = await esbuild.build({
-    ...options,
-    entryPoints: { reins: 'server/main.ts' },
-    outdir: 'dist',
-    chunkNames: 'server/[name]-[hash]',
-    format: 'esm',
-    splitting: true,
-    write: false,
-    loader: { '.md': 'text' },
-  });
-  const pieces = new Map();
-  for (const { path, text } of outputFiles) {
-    // CommonJS has no `import.meta`, which the terminal library reads as it loads.
-    const source = text.replaceAll('import.meta.url', 'require("node:url").pathToFileURL(__filename).href');
-    const { code } = await esbuild.transform(source, {
-      format: 'cjs',
-      minify: true,
-      supported: { 'dynamic-import': false },
-    });
-    pieces.set(path, code);
-  }
-  const main = join(root, 'dist', 'reins.js');
-  for (const [path, code] of packSmallPieces(pieces, main)) {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, path === main ? `#!/usr/bin/env node\n${code}` : code, { mode: path === main ? 0o755 : 0o644 });
-  }
-}
-
-/** Splitting leaves dozens of scraps that cost more to open than to parse. They share a file, and each still runs only at first use. */
-function packSmallPieces(pieces, main) {
-  const small = [...pieces.keys()].filter((path) => path !== main && pieces.get(path).length < smallPieceBytes);
-  const names = new Set(small.map((path) => basename(path)));
-  const redirected = (path) =>
-    pieces
-      .get(path)
-      .replace(/require\("(\.\/(?:server\/)?)([\w-]+\.js)"\)/g, (call, folder, name) =>
-        names.has(name) ? `require("${folder}small.js")("${name}")` : call,
-      );
-  const pack = `const pieces = {${small.map((path) => `"${basename(path)}"(module) {${redirected(path)}}`).join(',\n')}};
-const loaded = {};
-module.exports = (name) => {
-  if (!loaded[name]) pieces[name]((loaded[name] = { exports: {} }));
-  return loaded[name].exports;
-};`;
-  const large = [...pieces.keys()].filter((path) => !small.includes(path));
-  return [...large.map((path) => [path, redirected(path)]), [join(root, 'dist', 'server', 'small.js'), pack]];
 }

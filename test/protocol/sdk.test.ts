@@ -474,7 +474,7 @@ describe('installed from `npm pack`', () => {
     expect((await run(process.execPath, ['-e', both], { cwd: consumer })).stdout).toBe('true\n');
     const { stdout } = await run(join(root, 'node_modules/.bin/vsce'), ['ls', '--no-dependencies'], { cwd: source });
     expect(stdout.split('\n')).toEqual(
-      expect.arrayContaining(['dist/reins.js', 'dist/server/small.js', 'dist/native/rg']),
+      expect.arrayContaining(['dist/reins.js', expect.stringMatching(/^dist\/server\/start-/), 'dist/native/rg']),
     );
     expect(stdout).not.toContain('dist/sdk');
   });

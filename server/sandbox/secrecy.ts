@@ -27,6 +27,7 @@ export interface Place {
   roots?: string[] | undefined;
 }
 
+const storePaths = credentialStores.map((store) => ({ store, path: resolveUserPath('/', store) }));
 const ownSecrets: string[] = [];
 
 /** For a secret of this server's that lies outside its home. */
@@ -36,9 +37,11 @@ export const ownPaths = () => existing([reinsHome(), defaultHome(), ...ownSecret
 
 /** The folders of a thread, their repositories' roots, and for a worktree the project from which it came. */
 export function workspaceFolders({ cwd, roots = [] }: Place): string[] {
-  const own = [cwd, inProject(cwd), ...roots].map(realLocation);
+  const own = [...new Set([cwd, inProject(cwd), ...roots])].map(realLocation);
   // A repository of dotfiles does not make the whole home a workspace.
-  const tops = own.map((folder) => projectDirectories(folder)[0]).filter((top) => top !== realLocation(homedir()));
+  const tops = own
+    .map((folder) => projectDirectories(folder)[0])
+    .filter((top) => own.includes(top) || top !== realLocation(homedir()));
   return [...new Set([...own, ...tops])];
 }
 
@@ -47,9 +50,7 @@ export function secrecyOf(place: Place, { deny_read = [], deny_read_exempt = [] 
   const folders = deny_read.length > 0 ? workspaceFolders(place) : [];
   const denied = deny_read.flatMap((pattern) => globsOf(pattern, folders));
   const named = [
-    ...credentialStores
-      .filter((store) => !deny_read_exempt.includes(store))
-      .map((store) => resolveUserPath('/', store)),
+    ...storePaths.flatMap(({ store, path }) => (deny_read_exempt.includes(store) ? [] : path)),
     ...denied.flatMap(({ base, pattern }) => (pattern ? [] : base)),
   ];
   const skills = join(reinsHome(), 'skills');
@@ -100,20 +101,27 @@ export function hardLinked({ hidden }: Secrecy): Set<string> {
 }
 
 /** The sandbox has its own of these. Ours hold the server's environment, and so its keys. */
-const systemViews = ['/proc', '/sys', '/dev'];
+const systemView = /^\/(?:proc|sys|dev(?!\/shm(?:\/|$)))(?:\/|$)/;
 
-/** Whether a path is kept from what reads without a sandbox around it. Make it once for many paths. */
-export function privacyTest(secrecy: Secrecy): (location: string, entry?: Stats) => boolean {
+/**
+ * Whether a path is kept from what reads without a sandbox around it. Make it once for many paths.
+ * With null for the entry, it goes by the name alone.
+ */
+export function privacyTest(secrecy: Secrecy): (location: string, entry?: Stats | null) => boolean {
   const { visible, taskDirectory } = secrecy;
   const hidden = new Set(secrecy.hidden);
   const isHidden = (path: string): boolean => hidden.has(path) || (dirname(path) !== path && isHidden(dirname(path)));
   const isDenied = globTest(secrecy.denied ?? []);
+  const within = (directories: string[], path: string) => directories.some((directory) => isWithin(directory, path));
   let linked: Set<string> | undefined;
+  // Files mostly come folder by folder.
+  let last = { folder: '', isHidden: false };
   return (location, entry = entryAt(location)) => {
-    const within = (directories: string[]) => directories.some((directory) => isWithin(directory, location));
-    if (taskDirectory && within([dirname(taskDirectory)]) && !within([taskDirectory])) return true;
-    if ((within(systemViews) && !within(['/dev/shm'])) || isDenied(location)) return true;
-    if (isHidden(location)) return !within(visible);
+    if (taskDirectory && isWithin(dirname(taskDirectory), location) && !isWithin(taskDirectory, location)) return true;
+    if (systemView.test(location) || isDenied(location)) return true;
+    const folder = dirname(location);
+    if (folder !== last.folder) last = { folder, isHidden: isHidden(folder) };
+    if (last.isHidden || hidden.has(location)) return !within(visible, location);
     if (!entry?.isFile() || entry.nlink === 1) return false;
     linked ??= hardLinked(secrecy);
     return linked.has(identityOf(entry));

@@ -73,7 +73,8 @@ function layerOf(text: string, skip: number, prefix: string): Layer {
     .filter((line) => line.trim() && !line.startsWith('#') && line.length <= limits.ignoreRuleChars);
   const longestPlainRun = (pattern: string) =>
     (pattern.replace(/\[.*\]/, '*').match(/[\w.-]+/g) ?? []).reduce((a, b) => (b.length > a.length ? b : a), '');
-  const sieve = new RegExp(patterns.map((pattern) => longestPlainRun(pattern).replaceAll('.', '\\.')).join('|'), 'i');
+  const runs = patterns.map((pattern) => longestPlainRun(pattern).replaceAll('.', '\\.'));
+  const sieve = new RegExp(runs.length > 0 ? runs.join('|') : '(?!)', 'i');
   return { rules: matcher().add(patterns), sieve, skip, prefix };
 }
 

@@ -88,27 +88,37 @@ export class Snapshot {
       return;
     }
     const place = { directory, rules, isIgnored: rules.test(), report };
-    for (const name of names) yield* this.#visit(place, name, this.store.entry(directory, name), true);
+    for (const name of names) {
+      const old = this.store.entry(directory, name);
+      yield* this.#visit(place, name, old, this.#reader.look(place, name, old, true));
+    }
   }
 
   *#scan(directory: string, above: IgnoreRules, report: Differences | undefined): Steps {
     this.#watch.add(directory);
-    const names = this.#reader.names(directory);
+    const listed = this.#reader.list(directory);
     // What cannot be listed just now has not been deleted.
-    if (!names) return;
-    const rules = names.includes('.gitignore') ? above.enter(this.root, directory) : above;
+    if (!listed) return;
+    const rules = listed.some(({ name }) => name === '.gitignore') ? above.enter(this.root, directory) : above;
     this.#rules.set(directory, rules);
     const touched = this.#touched.get(directory);
     this.#touched.delete(directory);
     const place = { directory, rules, isIgnored: rules.test(), report };
     const known = new Map(this.store.entries(directory).map((entry) => [entry.name, entry]));
-    for (const name of known.size > 0 ? new Set([...known.keys(), ...names]) : names)
-      yield* this.#visit(place, name, known.get(name), touched?.has(name) ?? false);
+    for (const [name, old] of known)
+      yield* this.#visit(place, name, old, this.#reader.look(place, name, old, touched?.has(name) ?? false));
+    for (const entry of listed) {
+      const { name } = entry;
+      if (known.has(name)) continue;
+      const now = entry.isFile()
+        ? this.#reader.lookAtNewFile(place, name)
+        : this.#reader.look(place, name, undefined, false);
+      yield* this.#visit(place, name, undefined, now);
+    }
   }
 
-  *#visit(place: Place, name: string, old: SnapshotEntry | undefined, isTouched: boolean): Steps {
+  *#visit(place: Place, name: string, old: SnapshotEntry | undefined, now: Sighting | undefined): Steps {
     const { directory, rules, report } = place;
-    const now = this.#reader.look(place, name, old, isTouched);
     const [below, kind] = [`${directory}${name}/`, now?.entry.kind];
     if (old?.kind === 'directory' && kind !== 'directory') {
       const isOnlyHidden = isUnread(kind);

@@ -1,4 +1,14 @@
-import { closeSync, constants, openSync, readdirSync, readlinkSync, readSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  type Dirent,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from 'node:fs';
 import { sep } from 'node:path';
 import { limits } from '../protocol/limits';
 import { entryAt, isWithin } from '../sandbox/paths';
@@ -9,6 +19,11 @@ export interface Sighting {
   entry: SnapshotEntry;
   bytes?: Buffer | undefined;
   hasOtherNames?: boolean;
+}
+
+interface Place {
+  directory: string;
+  isIgnored(path: string): boolean;
 }
 
 /** Some file systems keep times to two seconds. A file changed within that could change again and look the same. */
@@ -22,7 +37,7 @@ const user = process.geteuid?.();
 /** Reads entries for a snapshot, and decides which of them it can hold. */
 export class TreeReader {
   readonly #private: Set<string>;
-  readonly #isDenied: (location: string, entry: Stats) => boolean;
+  readonly #isDenied: (location: string, entry: Stats | null) => boolean;
   readonly #sureBeforeMs = Date.now() - timeGrainMs;
 
   constructor(
@@ -36,25 +51,47 @@ export class TreeReader {
   }
 
   /** Nothing if the directory is there and cannot be listed. */
-  names(directory: string): string[] | undefined {
+  list(directory: string): Dirent[] | undefined {
     try {
-      return readdirSync(`${this.root}/${directory}`);
+      return readdirSync(`${this.root}/${directory}`, { withFileTypes: true });
     } catch (error) {
-      return (error as NodeJS.ErrnoException).code === 'ENOENT' ? [] : undefined;
+      const { code, syscall } = error as NodeJS.ErrnoException;
+      return code === 'ENOENT' && syscall === 'scandir' ? [] : undefined;
     }
   }
 
   /** Gives `known` back, unread, if nothing about the entry has changed. Gives nothing for what is no file of the project. */
-  look(
-    { directory, isIgnored }: { directory: string; isIgnored(path: string): boolean },
+  look(place: Place, name: string, known: SnapshotEntry | undefined, isTouched: boolean): Sighting | undefined {
+    const path = place.directory + name;
+    if (name === '.git' || this.#private.has(path)) return undefined;
+    return this.#sight(place, name, entryAt(`${this.root}/${path}`), known, isTouched);
+  }
+
+  /** For a new name that a listing gave as a plain file. To open it first spares one search for it, of two. */
+  lookAtNewFile(place: Place, name: string): Sighting | undefined {
+    const path = place.directory + name;
+    const location = `${this.root}/${path}`;
+    const isWanted =
+      name !== '.git' && !this.#private.has(path) && !place.isIgnored(path) && !this.#isDenied(location, null);
+    const file = isWanted && keepAccessTime ? tryOpen(location) : undefined;
+    if (file === undefined) return this.look(place, name, undefined, false);
+    try {
+      return this.#sight(place, name, fstatSync(file), undefined, false, file);
+    } finally {
+      closeSync(file);
+    }
+  }
+
+  #sight(
+    { directory, isIgnored }: Place,
     name: string,
+    stats: Stats | undefined,
     known: SnapshotEntry | undefined,
     isTouched: boolean,
+    file?: number,
   ): Sighting | undefined {
     const path = directory + name;
-    if (name === '.git' || this.#private.has(path)) return undefined;
     const location = `${this.root}/${path}`;
-    const stats = entryAt(location);
     if (!stats) return undefined;
     const denied = stats.isDirectory() ? 'deniedDirectory' : 'denied';
     const kind = this.#isDenied(location.replaceAll('/', sep), stats)
@@ -78,7 +115,12 @@ export class TreeReader {
     };
     if (kind !== 'file' && kind !== 'link') return { entry };
     try {
-      const bytes = kind === 'link' ? readlinkSync(location, 'buffer') : read(location, stats);
+      const bytes =
+        kind === 'link'
+          ? readlinkSync(location, 'buffer')
+          : file === undefined
+            ? read(location, stats)
+            : readFrom(file, stats);
       entry.size = bytes.length;
       entry.isSure = Number(changedMs < this.#sureBeforeMs);
       return { entry, bytes, hasOtherNames: stats.nlink > 1 };
@@ -104,16 +146,28 @@ export class TreeReader {
   }
 }
 
-/** The size is known already. If the file is still being written, another look will follow. */
-function read(location: string, { size, uid }: Stats): Buffer {
-  const bytes = Buffer.allocUnsafe(size);
-  const file = openSync(location, uid === user ? readFlags | keepAccessTime : readFlags);
+function tryOpen(location: string): number | undefined {
   try {
-    let length = 0;
-    for (let more = 1; more > 0 && length < size; length += more)
-      more = readSync(file, bytes, length, size - length, length);
-    return bytes.subarray(0, length);
+    return openSync(location, readFlags | keepAccessTime);
+  } catch {
+    return undefined;
+  }
+}
+
+function read(location: string, stats: Stats): Buffer {
+  const file = openSync(location, stats.uid === user ? readFlags | keepAccessTime : readFlags);
+  try {
+    return readFrom(file, stats);
   } finally {
     closeSync(file);
   }
+}
+
+/** The size is known already. If the file is still being written, another look will follow. */
+function readFrom(file: number, { size }: Stats): Buffer {
+  const bytes = Buffer.allocUnsafe(size);
+  let length = 0;
+  for (let more = 1; more > 0 && length < size; length += more)
+    more = readSync(file, bytes, length, size - length, length);
+  return length === size ? bytes : bytes.subarray(0, length);
 }

@@ -19,6 +19,8 @@ import type { Provider } from './providers';
 import { type Recipient, repairHistory } from './repair';
 import { responses } from './responses';
 
+export { relayThrough } from './relay';
+
 export class Api implements ModelApi {
   headers: HttpHeaders | undefined;
 

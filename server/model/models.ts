@@ -2,7 +2,6 @@ import { messageOf } from '../protocol/errors';
 import { isContained } from '../sandbox/contained';
 import type { Subscriber } from '../threads/subscriber';
 import { untilAborted } from '../until-aborted';
-import { Api } from './api';
 import type { ListedModel } from './catalog';
 import { knownContextWindow, knowsPatches } from './families';
 import {
@@ -17,7 +16,6 @@ import {
 } from './model';
 import { formatComesLast, type Provider } from './providers';
 import { Refusals } from './refusals';
-import { relayThrough } from './relay';
 
 export interface Credential {
   key: string;
@@ -173,6 +171,7 @@ export class Models {
   async #api(provider: Provider, credential: Credential | undefined): Promise<ModelApi> {
     if (provider.wire === 'editor') return this.#editorApi(provider);
     const identity = JSON.stringify([provider, credential]);
+    const { Api, relayThrough } = await import('./api');
     const known = this.#apis.get(provider.id);
     if (known?.identity === identity) return known.api;
     const [client] = this.clients;

@@ -29,10 +29,9 @@ export class Guard {
   }
 
   /** Learns the secrets that need no search. */
-  glance(): this {
-    const { settings, config } = this.scope;
-    learnEnvironment(process.env, config);
-    this.#warnOfSize([...learnFolders(workspaceFolders(settings)), ...learnFiles(this.#envFiles)]);
+  glance(folders = workspaceFolders(this.scope.settings)): this {
+    learnEnvironment(process.env, this.scope.config);
+    this.#warnOfSize([...learnFolders(folders), ...learnFiles(this.#envFiles)]);
     return this;
   }
 
@@ -40,13 +39,20 @@ export class Guard {
   async survey(): Promise<Secrecy> {
     const { settings, config } = this.scope;
     const folders = workspaceFolders(settings);
-    const [secrecy, { guarded, envFiles }] = await Promise.all([
+    const [secrecy] = await Promise.all([
       surveyDenied(secrecyOf(settings, config), folders),
-      surveyWorkspace([...folders, ...existing(foldersOf(settings.sandbox, settings.cwd))], isEnvFile),
+      this.findSecrets(folders),
     ]);
-    [this.#secrecy, this.#guarded, this.#envFiles] = [secrecy, guarded, envFiles];
-    this.glance();
+    this.#secrecy = secrecy;
     return secrecy;
+  }
+
+  /** The part of a survey that masking needs. */
+  async findSecrets(folders = workspaceFolders(this.scope.settings)): Promise<void> {
+    const { sandbox, cwd } = this.scope.settings;
+    const { guarded, envFiles } = await surveyWorkspace([...folders, ...existing(foldersOf(sandbox, cwd))], isEnvFile);
+    [this.#guarded, this.#envFiles] = [guarded, envFiles];
+    this.glance(folders);
   }
 
   /** The profile for a command that starts now. Throws rather than leave a denied file in view. */

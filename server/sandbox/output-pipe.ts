@@ -15,8 +15,11 @@ let mkfifo = process.platform === 'linux' ? ['/usr/bin/mkfifo', '/bin/mkfifo'].f
 const unused: number[] = [];
 const readBuffer = Buffer.allocUnsafeSlow(65536);
 
-/** `onData` must copy what it keeps. The caller closes `writeEnd` once the child has it. */
-export function openOutputPipe(onData: (chunk: Buffer) => void): { writeEnd: number; reader: Socket } | undefined {
+/**
+ * The caller hands `writeEnd` to the child, and then calls `read`, which is done while the child starts.
+ * `onData` must copy what it keeps.
+ */
+export function openOutputPipe(): { writeEnd: number; read(onData: (chunk: Buffer) => void): Socket } | undefined {
   try {
     if (mkfifo && unused.length === 0) makePipes(mkfifo);
   } catch {
@@ -27,14 +30,18 @@ export function openOutputPipe(onData: (chunk: Buffer) => void): { writeEnd: num
   if (handle === undefined) return undefined;
   const fd = openSync(`/proc/self/fd/${handle}`, constants.O_RDONLY | constants.O_NONBLOCK);
   const writeEnd = openSync(`/proc/self/fd/${handle}`, constants.O_WRONLY);
-  const callback = (length: number) => {
-    onData(readBuffer.subarray(0, length));
-    return true;
+  const read = (onData: (chunk: Buffer) => void) => {
+    closeSync(writeEnd);
+    const callback = (length: number) => {
+      onData(readBuffer.subarray(0, length));
+      return true;
+    };
+    const reader = new Socket({ fd, writable: false, onread: { buffer: readBuffer, callback } });
+    // A pipe that never ended still has a writer somewhere, and cannot serve another command.
+    reader.on('close', () => (reader.readableEnded ? unused.push(handle) : closeSync(handle)));
+    return reader.resume();
   };
-  const reader = new Socket({ fd, writable: false, onread: { buffer: readBuffer, callback } });
-  // A pipe that never ended still has a writer somewhere, and cannot serve another command.
-  reader.on('close', () => (reader.readableEnded ? unused.push(handle) : closeSync(handle)));
-  return { writeEnd, reader: reader.resume() };
+  return { writeEnd, read };
 }
 
 function makePipes(program: string): void {

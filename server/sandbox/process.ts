@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { openOutputPipe } from './output-pipe';
@@ -64,10 +63,12 @@ function start(
   { argv: [program, ...args], control }: Launch,
   { cwd, env, onOutput, onError, onInput }: ProcessOptions,
 ) {
-  const pipe = openOutputPipe(onOutput);
+  const pipe = openOutputPipe();
   const output = pipe?.writeEnd ?? 'pipe';
+  let child: ChildProcess;
+  let reader: Readable | undefined;
   try {
-    const child = spawn(program as string, args, {
+    child = spawn(program as string, args, {
       cwd,
       env,
       stdio: [onInput ? 'pipe' : 'ignore', output, onError ? 'pipe' : output, 'pipe', control ? 'pipe' : 'ignore'],
@@ -75,13 +76,12 @@ function start(
       detached: !windows,
       windowsHide: true,
     });
-    if (child.stdin) onInput?.(child.stdin.on('error', () => {}));
-    const streams = [pipe?.reader, child.stdout?.on('data', onOutput), child.stderr?.on('data', onError ?? onOutput)];
-    const readers: Readable[] = streams.filter((stream) => stream != null);
-    return { child, readers };
   } finally {
-    if (pipe) closeSync(pipe.writeEnd);
+    reader = pipe?.read(onOutput);
   }
+  if (child.stdin) onInput?.(child.stdin.on('error', () => {}));
+  const streams = [reader, child.stdout?.on('data', onOutput), child.stderr?.on('data', onError ?? onOutput)];
+  return { child, readers: streams.filter((stream) => stream != null) };
 }
 
 export function killTree({ pid, exitCode, signalCode }: ChildProcess): void {

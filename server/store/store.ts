@@ -136,8 +136,14 @@ export class Store {
   copyTurn(from: Store, turn: TurnRecord, threadId: string, counts?: { items: number; history: number }): number {
     const { key } = this.addTurn(threadId, turn);
     for (const table of ['items', 'history'] as const) {
-      const insert = this.#db.sql(`INSERT INTO ${table} (turn_key, json) VALUES (?, ?)`);
-      for (const json of from.#entries(table, turn.key).slice(0, counts?.[table])) insert.run(key, json);
+      const insert = `INSERT INTO ${table} (turn_key, json)`;
+      if (from === this)
+        this.#db
+          .sql(`${insert} SELECT ?, json FROM ${table} WHERE turn_key = ? ORDER BY key LIMIT ?`)
+          .run(key, turn.key, counts?.[table] ?? -1);
+      else
+        for (const json of from.#entries(table, turn.key).slice(0, counts?.[table]))
+          this.#db.sql(`${insert} VALUES (?, ?)`).run(key, json);
     }
     this.#blobs.copy(from.#blobs, turn.key, key);
     return key;

@@ -56,10 +56,10 @@ export class Toolbox {
       const batch = pending.splice(0, firstWrite < 0 ? pending.length : Math.max(1, firstWrite));
       await untilAborted(this.context.guard.survey(), this.context.signal);
       const outcomes = await Promise.allSettled(
-        batch.map(async ({ call }) => {
+        batch.map(async ({ call, parallel }) => {
           const { item, output } = await this.#runOne(call);
           // The call may have made a `.env` file, and printed it.
-          if (!this.#onlyReads(call)) await this.context.guard.survey();
+          if (!parallel) await this.context.guard.findSecrets();
           this.context.record(item, [toolOutput(call, output)]);
         }),
       );

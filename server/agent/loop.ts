@@ -1,6 +1,8 @@
+import { prepareAfterMs } from '../ledger/turn-changes';
 import { type ToolCall, userMessage } from '../model/history';
 import { isOverflow } from '../model/model';
 import { findProvider, formatComesLast } from '../model/providers';
+import { prepareForCommands } from '../tools/exec-command';
 import { Toolbox } from '../tools/toolbox';
 import { ContextWindow } from './compaction';
 import { contextUpdate, standingContext } from './context';
@@ -21,6 +23,7 @@ export const coder: Role = { toolbox: (turn) => Toolbox.full(turn, turn.mcp.serv
  */
 export async function runAgent(turn: AgentTurn, role = coder): Promise<void> {
   const standing = await standingContext(turn);
+  using _ = setTimeout(prepareForCommands, prepareAfterMs, turn);
   const window = new ContextWindow(turn);
   let concluding = false;
   while (true) {

@@ -34,7 +34,7 @@ export interface Observation {
 }
 
 /** A model takes seconds to ask for its first command, which is time enough to read the workspace. */
-const prepareAfterMs = 200;
+export const prepareAfterMs = 200;
 
 /** Puts all that one turn changes into the ledger. */
 export class TurnChanges {

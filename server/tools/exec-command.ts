@@ -12,6 +12,7 @@ import { isContained } from '../sandbox/contained';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
 import { resolveModelPath } from '../sandbox/model-paths';
+import { profileOf } from '../sandbox/profile';
 import { findSandbox, launchUnder } from '../sandbox/sandbox';
 import { shellArguments, terminalArguments } from '../sandbox/shell';
 import { commandActions } from './command-actions';
@@ -30,6 +31,13 @@ export const waitArguments = {
   yield_time_ms: optional(z.number(), 'How long to wait for it to end. Raise it for builds and tests.'),
   max_output_tokens: optional(z.number(), 'Past this, the middle of the output is left out.'),
 };
+
+/** A login shell can take a second to start, which a model's first answer hides. A failure is for the first command to report. */
+export function prepareForCommands(context: ToolContext): void {
+  void loginEnvironment();
+  const profile = profileOf(context.settings.sandbox, context.settings.cwd, context.guard.secrecy);
+  if (profile) findSandbox(profile).catch(() => {});
+}
 
 /** Nothing for a command that cannot write to the workspace. */
 export const observeCommand = (

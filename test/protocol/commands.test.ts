@@ -1,8 +1,8 @@
-import { chmodSync, readFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { describe, expect, test, vi } from 'vitest';
 import { limits } from '../../server/protocol/limits';
 import { setUp } from '../support/server';
-import { exec } from '../support/world';
+import { exec, wait } from '../support/world';
 
 test('output streams while the command runs, and the item ends with its exit code', async () => {
   const { server, world, model, play } = await setUp();
@@ -73,7 +73,9 @@ test('programs that the login shell puts on the path are found, at the cost of o
   };
   const { world, model, play } = await setUp({ files, env: { SHELL: '/bin/bash' } });
   chmodSync(world.path('../user/nvm bin/tool'), 0o755);
-  await play([exec('tool'), exec('tool')]);
+  // It starts while the model thinks.
+  const started = vi.waitUntil(() => existsSync(world.path('../user/starts')), 20_000);
+  await play([wait(started), exec('tool'), exec('tool')]);
   expect(model.outputs()).toEqual(Array(2).fill('Process exited with code 0\nOutput:\ntool yes \n'));
   expect(world.read('../user/starts')).toBe('x\n');
 });

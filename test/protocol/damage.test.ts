@@ -217,3 +217,20 @@ test('a damaged note in the journal is set aside, and the first client is told',
   const { params } = await server.until(({ method }) => method === 'configWarning');
   expect([existsSync(params.path), readdirSync(join(world.home, 'journal'))]).toEqual([true, []]);
 });
+
+test('compiled code is kept for the next start, and made again if it is garbled', async () => {
+  const world = await makeWorld();
+  const folder = join(world.home, 'cache', 'code');
+  const files = () => readdirSync(folder).map((name) => join(folder, name));
+  const takeTurn = async () => {
+    const server = await Server.start(world);
+    world.model.reply(say('Hello.'));
+    expect((await server.turn(await server.startThread())).status).toBe('completed');
+    await server.stop();
+  };
+  await takeTurn();
+  expect(files().length).toBeGreaterThan(1);
+  for (const path of files()) garble(path, 200, 4000);
+  await takeTurn();
+  for (const path of files()) expect(readFileSync(path).includes(Buffer.alloc(4000, 0xa5))).toBe(false);
+});

@@ -1,6 +1,8 @@
+import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { plainOutput, revealInvisible } from '../../server/client/display';
+import { readEvents } from '../../server/model/event-stream';
 import { HeadAndTail } from '../../server/tools/head-and-tail';
 import { LineSplitter } from '../../server/transport/lines';
 
@@ -49,4 +51,30 @@ test('terminal escapes are dropped from output, and spelled out in a command', (
     'red link\n100%\n',
   );
   expect(revealInvisible('ls\r\u202erm\x1b\n\tx')).toBe('ls\\u{d}\\u{202e}rm\\u{1b}\n\tx');
+});
+
+test("a model's events come out the same however they are framed and cut", async () => {
+  const text = fc.string({ unit: fc.constantFrom('a', '\n', '\u2028', '😀'), maxLength: 8 });
+  const framing = fc.record({
+    start: fc.constantFrom('', '\ufeff', ': waiting\n\n'),
+    field: fc.constantFrom('data:', 'data: '),
+    newline: fc.constantFrom('\n', '\r\n', '\r'),
+    isClosed: fc.boolean(),
+  });
+  await fc.assert(
+    fc.asyncProperty(fc.array(text), framing, cuts, async (texts, { start, field, newline, isClosed }, at) => {
+      const gap = newline + newline;
+      const events = texts.map((delta) => field + JSON.stringify({ delta })).join(gap);
+      const stream = start + events + (isClosed ? `${gap}${field}[DONE]${gap}${field}no JSON${gap}` : '');
+      const response = {
+        status: 200,
+        headers: {},
+        body: Readable.from(inChunks(Buffer.from(stream), at)),
+        cancel() {},
+      };
+      const seen = [];
+      await readEvents(response, ({ delta }) => void seen.push(delta), Error);
+      expect(seen).toEqual(texts);
+    }),
+  );
 });

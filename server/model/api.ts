@@ -17,6 +17,7 @@ import {
 } from './model';
 import type { Provider } from './providers';
 import { type Recipient, repairHistory } from './repair';
+import { encodeBody } from './request-body';
 import { responses } from './responses';
 
 export { relayThrough } from './relay';
@@ -38,10 +39,8 @@ export class Api implements ModelApi {
   ): Promise<ModelResult> {
     const { provider } = this;
     const format = provider.wire === 'chat' ? chat : responses;
-    // As bytes, it is outside the heap, which would otherwise fill up with one copy of the thread for each request.
-    const body = Buffer.from(
-      JSON.stringify(format.body(request, repairHistory(request.history, recipient), recipient)),
-    );
+    const { history } = request;
+    const body = encodeBody(history, format.body(request, repairHistory(history, recipient), recipient));
     const response = await this.#accepted(this.#urlOf(format.path), body, signal);
     this.headers = response.headers;
     const reader = format.reader(onEvent);
@@ -79,7 +78,7 @@ export class Api implements ModelApi {
 
   /** Sends what another server has written, and leaves the response to it, whatever its status. */
   forward(path: string, body: string, signal: AbortSignal): Promise<HttpResponse> {
-    return this.#request(this.#urlOf(path), path === '/models' ? undefined : Buffer.from(body), signal);
+    return this.#request(this.#urlOf(path), path === '/models' ? undefined : [Buffer.from(body)], signal);
   }
 
   #urlOf(path: string): URL {
@@ -89,7 +88,7 @@ export class Api implements ModelApi {
     return url;
   }
 
-  async #request(url: URL, body: Buffer | undefined, signal: AbortSignal): Promise<HttpResponse> {
+  async #request(url: URL, body: Buffer[] | undefined, signal: AbortSignal): Promise<HttpResponse> {
     const headers = {
       'user-agent': `reins/${version}`,
       ...(body ? { 'content-type': 'application/json', accept: 'text/event-stream' } : { accept: 'application/json' }),
@@ -105,7 +104,7 @@ export class Api implements ModelApi {
     });
   }
 
-  async #accepted(url: URL, body: Buffer | undefined, signal: AbortSignal): Promise<HttpResponse> {
+  async #accepted(url: URL, body: Buffer[] | undefined, signal: AbortSignal): Promise<HttpResponse> {
     const { provider } = this;
     const response = await this.#request(url, body, signal).catch((error) =>
       this.#fail(unreachable(provider, error), signal),

@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { messageOf } from '../protocol/errors';
 import { failureOf } from './failures';
@@ -30,7 +31,7 @@ export async function readEvents<Result>(
   };
 
   const parser = createParser({ onEvent });
-  const decoder = new TextDecoder();
+  const decoder = new StringDecoder();
   const chunks = response.body[Symbol.asyncIterator]();
   const failInTransit = (error: unknown) =>
     Promise.reject(error instanceof ModelError ? error : broken(messageOf(error)));
@@ -38,7 +39,7 @@ export async function readEvents<Result>(
     while (!isDone) {
       const { done, value } = await chunks.next().catch(failInTransit);
       // Some servers leave out the empty line after the last event.
-      parser.feed(done ? '\n\n' : decoder.decode(value, { stream: true }));
+      parser.feed(done ? '\n\n' : decoder.write(value));
       isDone ||= done === true;
     }
   } catch (error) {

@@ -9,7 +9,7 @@ import { type HttpHeaders, overlongReply } from './model';
 export interface HttpRequest {
   method: string;
   headers: HttpHeaders;
-  body: Buffer | undefined;
+  body: Buffer[] | undefined;
   signal: AbortSignal;
   /** So long a silence ends it, unless this is 0. */
   idleMs: number;
@@ -50,7 +50,11 @@ export const sendHttp: Send = (url, given) => {
     agents.get(url.protocol) ?? new http.Agent({ keepAlive: true, ...(secure && { proxyEnv: process.env }) });
   agents.set(url.protocol, agent);
   // Nothing is unpacked here, and a request that names no encoding allows any.
-  const headers = { 'accept-encoding': 'identity', ...given.headers };
+  const headers = {
+    'accept-encoding': 'identity',
+    ...given.headers,
+    ...(body && { 'content-length': body.reduce((sum, { length }) => sum + length, 0) }),
+  };
 
   const attempt = () =>
     new Promise<HttpResponse>((resolve, reject) => {
@@ -72,7 +76,8 @@ export const sendHttp: Send = (url, given) => {
         if (stale) resolve(attempt());
         else reject(error);
       });
-      request.end(body);
+      for (const piece of body ?? []) request.write(piece);
+      request.end();
     });
   return withSystemCertificates(attempt);
 };

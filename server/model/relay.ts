@@ -25,7 +25,7 @@ export function relayThrough(client: Subscriber): Send {
       }
     }
     const endpoint = url.pathname as ServerRequest<'reins/relay/open'>['params']['endpoint'];
-    const opening = ask('reins/relay/open', { ...stream, endpoint, body: String(body ?? '') });
+    const opening = ask('reins/relay/open', { ...stream, endpoint, body: Buffer.concat(body ?? []).toString() });
     const { status, headers } = await untilAborted(opening, signal);
     return { status, headers, body: bounded(pieces()), cancel: close };
   };

@@ -11,7 +11,7 @@ export async function webFetch(address: string | URL, init: RequestInit = {}): P
   const { status, headers, body } = await sendHttp(new URL(address), {
     method: request.method,
     headers: { 'user-agent': `reins/${version}`, ...Object.fromEntries(request.headers) },
-    body: request.body ? Buffer.from(await request.arrayBuffer()) : undefined,
+    body: request.body ? [Buffer.from(await request.arrayBuffer())] : undefined,
     // One of its own, as the caller's may serve a whole session.
     signal: AbortSignal.any(init.signal ? [init.signal] : []),
     idleMs: 0,

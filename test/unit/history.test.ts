@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { extendVisible } from '../../server/model/compacted';
 import { assistantMessage, userMessage } from '../../server/model/history';
 import { repairHistory } from '../../server/model/repair';
+import { encodeBody } from '../../server/model/request-body';
 import { expectWellFormed } from '../support/well-formed';
 
 const id = fc.constantFrom('a', 'b', 'c');
@@ -59,6 +60,26 @@ test('a compaction keeps the task and the unanswered input, within its budget, l
       expect([texts[0], texts.at(-2), texts.at(-1)]).toEqual(['The task', expect.stringContaining('Summary'), 'Next']);
       expect(texts.slice(0, -2).join('').length).toBeLessThan(400);
       expect(stored.reduce((live, each) => extendVisible(live, [each]), [])).toEqual(visible);
+    }),
+  );
+});
+
+test('a request is its own JSON, whatever the requests before it held', async () => {
+  const entry = fc.oneof(
+    fc.constantFrom({ a: [] }, { a: {} }, { a: undefined }, { b: 1 }, { a: ['é'] }),
+    fc.jsonValue(),
+  );
+  const body = fc.record({
+    model: fc.option(fc.string(), { nil: undefined }),
+    input: fc.array(entry, { maxLength: 4 }),
+  });
+  await fc.assert(
+    fc.property(fc.array(body), (bodies) => {
+      const history = [];
+      for (const each of bodies.map((given) => structuredClone(given)))
+        expect(JSON.parse(Buffer.concat(encodeBody(history, each)).toString())).toEqual(
+          JSON.parse(JSON.stringify(each)),
+        );
     }),
   );
 });

@@ -19,7 +19,7 @@ function shallow(path: string[]): string[] {
   return path;
 }
 
-export const nest = (path: string[], value: unknown) =>
+const nest = (path: string[], value: unknown) =>
   shallow(path).reduceRight((inner, name) => ({ [name]: inner }), value) as Table;
 
 export const valueAt = (table: Table, path: string[]) =>

@@ -6,7 +6,7 @@ import type { Launch } from './process';
 const windows = process.platform === 'win32';
 
 /** Always bash where there is one, whatever the user's own shell: it is what models write, and what the gate parses. */
-export const shell = windows
+const shell = windows
   ? `${process.env.SystemRoot}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`
   : (['/bin/bash'].find(isExecutable) ?? findTrustedProgram('bash', []) ?? '/bin/sh');
 

@@ -11,7 +11,7 @@ import { type Profile, profileOf } from '../sandbox/profile';
 import type { ToolContext } from './tool';
 
 /** The action must not happen. The message is for the model. */
-export class Declined extends Error {
+class Declined extends Error {
   constructor(
     message: string,
     /** For the user, where it was not their own choice. */

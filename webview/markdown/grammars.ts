@@ -42,7 +42,6 @@ const grammars: Record<string, () => Promise<LanguageInput>> = {
   diff: small('diff'),
   docker: small('docker'),
   make: small('make'),
-  terraform: small('terraform'),
   graphql: () => import('shiki/langs/graphql.mjs'),
   proto: small('proto'),
 };
@@ -70,7 +69,6 @@ const aliases: Record<string, string> = {
   diff: 'patch',
   docker: 'dockerfile',
   make: 'makefile',
-  terraform: 'tf hcl',
   proto: 'protobuf',
 };
 

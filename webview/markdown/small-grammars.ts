@@ -10,6 +10,5 @@ export { default as make } from 'shiki/langs/make.mjs';
 export { default as powershell } from 'shiki/langs/powershell.mjs';
 export { default as proto } from 'shiki/langs/proto.mjs';
 export { default as scala } from 'shiki/langs/scala.mjs';
-export { default as terraform } from 'shiki/langs/terraform.mjs';
 export { default as toml } from 'shiki/langs/toml.mjs';
 export { default as zig } from 'shiki/langs/zig.mjs';

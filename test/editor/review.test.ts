@@ -66,7 +66,7 @@ test('after sed -i, one hunk is undone and one kept, and the marks follow typing
   await editor.reload();
   await lensAt(editor, 'Undo', 3, 0);
   await page.locator('.view-line', { hasText: 'mine();' }).click();
-  await page.keyboard.press('Alt+F5');
+  await page.keyboard.press('Shift+Alt+J');
   await expectText(page.locator('#status\\.editor\\.selection'), 'Ln 6,');
   await page.keyboard.press('Shift+Alt+Y');
   await (await lensAt(editor, 'Undo', 2, 0)).click();
@@ -76,7 +76,7 @@ test('after sed -i, one hunk is undone and one kept, and the marks follow typing
   expect(world.read('cart.js')).toBe(`mine();\n${byQuantity(cart)}`);
   await expect.poll(() => editor.lens('Keep').count()).toBe(0);
 
-  await page.keyboard.press('Alt+F5');
+  await page.keyboard.press('Shift+Alt+J');
   await editor.lens('New file').waitFor();
   await page.locator('.editor-actions').getByRole('button', { name: 'Keep All Changes in This File' }).click();
   await editor.lens('New file').waitFor({ state: 'detached' });

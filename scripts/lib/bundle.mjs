@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { buildSdk } from './bundle-sdk.mjs';
 import { root } from './commands.mjs';
 import { copyNativeFiles } from './native-files.mjs';
+import { recordInputs, withoutGlslGrammar, writeNotices } from './notices.mjs';
 import { ensurePackages } from './setup.mjs';
 
 const smallPieceBytes = 7000;
@@ -30,7 +31,7 @@ export async function build() {
 
 /** Writes dist/, with the packages that are installed. */
 export async function bundle() {
-  const esbuild = await import('esbuild');
+  const esbuild = recordInputs(await import('esbuild'));
 
   const common = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning' };
   const forNode = { ...common, platform: 'node', target: 'node22', mainFields: ['module', 'main'] };
@@ -41,7 +42,7 @@ export async function bundle() {
   await Promise.all([
     buildServer(esbuild, versioned),
     buildSdk(esbuild, versioned),
-    copyNativeFiles(),
+    copyNativeFiles(join(root, 'dist', 'native')),
     esbuild.build({
       ...forNode,
       entryPoints: ['extension/extension.ts', 'extension/server-transport.ts', 'extension/language/language-client.ts'],
@@ -62,9 +63,11 @@ export async function bundle() {
         splitting: true,
         target: 'es2024',
         loader: { '.ttf': 'file' },
+        plugins: [withoutGlslGrammar],
       }),
     ),
   ]);
+  writeNotices(esbuild.bundled);
 }
 
 /**

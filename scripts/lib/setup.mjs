@@ -15,13 +15,16 @@ function once(directory, version, install) {
   writeFileSync(stamp, version);
 }
 
-export function ensurePackages() {
+export const ensurePackages = () => installLocked(root);
+
+/** Installs what the lock of `project` names. */
+export function installLocked(project) {
   const lock = createHash('sha256')
-    .update(readFileSync(join(root, 'package-lock.json')))
+    .update(readFileSync(join(project, 'package-lock.json')))
     .digest('hex');
   // No dependency needs its install script. An npm that has started this script would pass on its own two flags.
   const flags = ['--include=dev', '--ignore-scripts', '--loglevel=error', '--no-global', '--no-dry-run'];
-  once(join(root, 'node_modules'), lock, () => run(findProgram('npm') ?? 'npm', ['ci', ...flags]));
+  once(join(project, 'node_modules'), lock, () => run(findProgram('npm') ?? 'npm', ['ci', ...flags], { cwd: project }));
 }
 
 function fromCondaForge(name, specification, otherwise) {
@@ -78,6 +81,10 @@ export function ensureNode() {
   return node;
 }
 
+/** Returns the directory of the oldest Node that `npm start` and `npm test` begin with. */
+export const ensureNode20 = () =>
+  join(fromCondaForge('node-20', 'nodejs=20', 'Node 20 was not found in .tools/.'), 'bin');
+
 export const ensureLlamaServer = () =>
   join(fromCondaForge('llama', 'llama.cpp=*=cpu*', 'llama.cpp was not found in .tools/.'), 'bin', 'llama-server');
 
@@ -128,9 +135,14 @@ export function ensureSystemPackages(...packages) {
   return undefined;
 }
 
-/** Runs a tool from node_modules, on a Node that is new enough for it. */
-export function runTool(packageName, command, args, options) {
+/** The program and script that start a tool from node_modules, on a Node that is new enough for it. */
+export function toolCommand(packageName, command) {
   const directory = join(root, 'node_modules', packageName);
   const { bin } = JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8'));
-  run(ensureNode(), [join(directory, bin[command] ?? bin), ...args], options);
+  return [ensureNode(), join(directory, bin[command] ?? bin)];
+}
+
+export function runTool(packageName, command, args, options) {
+  const [node, script] = toolCommand(packageName, command);
+  run(node, [script, ...args], options);
 }

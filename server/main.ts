@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { type Command, commonOptions, type ServeInProcess, UsageError } from './command-line';
 import { ensureHome } from './config/home';
-import { version } from './installation';
+import { requireOwnPlatform, version } from './installation';
 import { messageOf } from './protocol/errors';
 
 const commands: Record<string, { summary: string; load(): Promise<Command> }> = {
@@ -66,6 +66,7 @@ function print(text: string): number {
 async function main(): Promise<number> {
   if (values.version) return print(`reins ${version}`);
   requireModernNode();
+  requireOwnPlatform();
   // A mistyped command must not become a prompt. One of a single word can follow "--".
   if (!name && first?.kind === 'positional' && /^[a-z-]+$/.test(first.value) && first.value !== 'resume')
     throw new UsageError(`Unknown command "${first.value}".`);

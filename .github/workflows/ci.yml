@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -17,7 +18,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, macos-15, windows-2025]
+        include:
+          - os: ubuntu-24.04
+          - os: macos-15
+          - os: windows-2025
+          # It has the oldest VS Code that `engines` names.
+          - os: ubuntu-24.04
+            oldest-editor: 4.109.2
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
@@ -41,8 +48,14 @@ jobs:
           PROFILE
           sudo apparmor_parser --replace /etc/apparmor.d/bwrap-ci
           bwrap --unshare-user --unshare-net --ro-bind / / true
-      - run: npm test
+      - if: ${{ !matrix.oldest-editor }}
+        run: npm test
+      - name: Test in the oldest VS Code
+        if: matrix.oldest-editor
+        run: npm test -- test/editor/
+        env:
+          CODE_SERVER_VERSION: ${{ matrix.oldest-editor }}
       # Elsewhere, `npm test` has done this.
       - name: Test in desktop VS Code
-        if: runner.os == 'Linux'
+        if: runner.os == 'Linux' && !matrix.oldest-editor
         run: xvfb-run --auto-servernum npx vitest run --project=desktop

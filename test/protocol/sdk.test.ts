@@ -468,6 +468,7 @@ describe('installed from `npm pack`', () => {
     expect(readdirSync(join(consumer, 'node_modules/reins')).join(' ')).toBe(
       'CHANGELOG.md LICENSE README.md dist docs package.json',
     );
+    expect(readdirSync(join(consumer, 'node_modules/reins/dist'))).toContain('THIRD-PARTY-NOTICES.txt');
     await expectCommandWorks(consumer, await makeWorld());
     const both = `const { ReinsError } = require('reins/sdk');
       import('reins/sdk').then((sdk) => console.log(sdk.ReinsError === ReinsError))`;

@@ -9,10 +9,12 @@ import { call, exec, say, type World } from './world';
 export const run = promisify(execFile);
 
 /** Without the settings that `npm test` hands down, which name this checkout. */
+export const envForNpm = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('npm_')));
+
 export const npm = (cwd: string, ...args: string[]) =>
   run('npm', [...args, '--no-audit', '--no-fund', '--no-update-notifier', '--foreground-scripts'], {
     cwd,
-    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('npm_'))),
+    env: envForNpm,
   });
 
 /** Packing builds, so it is done in a copy: other tests are using this checkout's dist/. */

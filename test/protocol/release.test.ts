@@ -16,7 +16,7 @@ const complaintOf = (args: string[], options = {}): Promise<string> =>
 
 test('the notices name what is shipped, and nothing that is not', async () => {
   const notices = read('dist/THIRD-PARTY-NOTICES.txt');
-  const shipped = ['openai', 'react', 'vscode-languageclient', '@vscode/codicons', '@napi-rs/keyring', 'ajv-formats,'];
+  const shipped = ['zod', 'react', 'vscode-languageclient', '@vscode/codicons', '@napi-rs/keyring', 'ajv-formats,'];
   for (const name of [...shipped, 'The rust grammar', 'The yaml grammar']) expect(notices).toContain(`\n${name} `);
   for (const name of ['vitest', 'esbuild', '@openai/codex', 'The glsl']) expect(notices).not.toContain(`\n${name} `);
   // scripts/licences/ripgrep.txt is written for one version.

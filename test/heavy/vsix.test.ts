@@ -14,7 +14,7 @@ const repository = 'https://github.com/OWNER/NAME';
 
 /** Files that come in numbers, or with a hash in their names. */
 const bundles =
-  /^extension\/(dist\/(server|webview)\/[\w-]+\.(js|css|ttf)|dist\/[\w-]+\.js|media\/walkthrough\/\w+\.\w+)$/;
+  /^extension\/(dist\/(server|webview)\/[\w-]+\.(js|json|css|ttf)|dist\/[\w-]+\.js|media\/walkthrough\/\w+\.\w+)$/;
 
 test('one command writes a VSIX for each platform, with its own binaries and nothing stray', async () => {
   const world = await makeWorld();

@@ -4,6 +4,7 @@ import { buildSdk } from './bundle-sdk.mjs';
 import { buildServer } from './bundle-server.mjs';
 import { root } from './commands.mjs';
 import { copyNativeFiles } from './native-files.mjs';
+import { recordInputs, withoutGlslGrammar, writeNotices } from './notices.mjs';
 import { ensurePackages } from './setup.mjs';
 
 /** For each `import * as vscode`, esbuild would copy the whole API, which slows activation. */
@@ -29,7 +30,7 @@ export async function build() {
 
 /** Writes dist/, with the packages that are installed. */
 export async function bundle() {
-  const esbuild = await import('esbuild');
+  const esbuild = recordInputs(await import('esbuild'));
 
   const common = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning' };
   const forNode = { ...common, platform: 'node', target: 'node22', mainFields: ['module', 'main'] };
@@ -40,7 +41,7 @@ export async function bundle() {
   await Promise.all([
     buildServer(esbuild, versioned),
     buildSdk(esbuild, versioned),
-    copyNativeFiles(),
+    copyNativeFiles(join(root, 'dist', 'native')),
     esbuild.build({
       ...forNode,
       entryPoints: ['extension/extension.ts', 'extension/server-transport.ts', 'extension/language/language-client.ts'],
@@ -61,7 +62,9 @@ export async function bundle() {
         splitting: true,
         target: 'es2024',
         loader: { '.ttf': 'file' },
+        plugins: [withoutGlslGrammar],
       }),
     ),
   ]);
+  writeNotices(esbuild.bundled);
 }

@@ -1,12 +1,10 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { UsageError } from '../command-line';
 import { learnFields } from '../masking/known-secrets';
 import { messageOf } from '../protocol/errors';
 import { hideFromAgent } from '../sandbox/secrecy';
 import { keptSecret } from '../store/files';
-
-const digestOf = (token: string) => createHash('sha256').update(token).digest();
+import { bearerOf, digestOf, hasDigest } from '../transport/tokens';
 
 /** The secret that a client of a listener must send. Only its digest is held. */
 export class AccessToken {
@@ -37,7 +35,6 @@ export class AccessToken {
   }
 
   admits(authorization: string | undefined): boolean {
-    const token = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
-    return token !== undefined && timingSafeEqual(digestOf(token), this.digest);
+    return hasDigest(bearerOf(authorization), this.digest);
   }
 }

@@ -1,13 +1,11 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import type { MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
 import { limits } from '../../protocol/limits';
+import { bearerOf, digestOf, hasDigest } from '../../transport/tokens';
 import { Refusal } from './refusal';
 
 const cookieSeconds = 400 * 86_400;
-
-const digestOf = (text: string) => createHash('sha256').update(text).digest();
-const matches = (given: string | undefined, secret: string) => timingSafeEqual(digestOf(given ?? ''), digestOf(secret));
 
 /** Allows so many a second, and a burst of five times that. */
 function rateOf(perSecond: number): () => boolean {
@@ -27,8 +25,9 @@ function rateOf(perSecond: number): () => boolean {
  */
 export function guard(token: string, origins: URL[]): MiddlewareHandler {
   const pass = createHmac('sha256', token).update('page').digest('base64url');
+  const digests = { token: digestOf(token), pass: digestOf(pass) };
   // Several backends may share a host.
-  const cookie = `reins_${digestOf(pass).toString('hex').slice(0, 8)}`;
+  const cookie = `reins_${digests.pass.toString('hex').slice(0, 8)}`;
   // Apart, so that strangers cannot use up the user's share.
   const [admits, toleratesStranger] = [rateOf(limits.web.requestsPerSecond), rateOf(limits.web.refusalsPerSecond)];
 
@@ -41,11 +40,11 @@ export function guard(token: string, origins: URL[]): MiddlewareHandler {
       throw new Refusal(403, 'Requests from other sites are refused.');
 
     const isPage = !request.path.startsWith('/api/');
-    const signsIn = isPage && matches(request.query('token'), token);
+    const signsIn = isPage && hasDigest(request.query('token'), digests.token);
     const isKnown =
       signsIn ||
-      matches(request.header('authorization'), `Bearer ${token}`) ||
-      (isPage && matches(getCookie(context, cookie), pass));
+      hasDigest(bearerOf(request.header('authorization')), digests.token) ||
+      (isPage && hasDigest(getCookie(context, cookie), digests.pass));
     if (!(isKnown ? admits() : toleratesStranger())) throw new Refusal(429, 'There have been too many requests.');
     if (!isKnown) throw new Refusal(401, 'Open the address that "reins web" has printed, with its token.');
     const secure = own.protocol === 'https:';

@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema';
 import { isEnvFile } from '../masking/env-file';
+import { learnOwnTokens } from '../masking/own-tokens';
 import { learnEnvironment, learnFiles, learnFolders } from '../masking/sources';
 import { limits } from '../protocol/limits';
 import { entryAt, existing, isWithin } from '../sandbox/paths';
@@ -32,6 +33,7 @@ export class Guard {
   glance(): this {
     const { settings, config } = this.scope;
     learnEnvironment(process.env, config);
+    learnOwnTokens();
     this.#warnOfSize([...learnFolders(workspaceFolders(settings)), ...learnFiles(this.#envFiles)]);
     return this;
   }

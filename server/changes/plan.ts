@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../protocol/errors';
 import type { FileChange, ProposedFile } from '../protocol/items';
 import { resolveModelPath } from '../sandbox/model-paths';
-import { entryAt, realLocation } from '../sandbox/paths';
+import { realLocation } from '../sandbox/paths';
 import { applyHunks } from './apply-hunks';
 import type { Write } from './commit';
 import { type FileState, sameState } from './file-state';
@@ -38,18 +38,13 @@ export interface Plan {
 
 /** Reads no file's content, so that the gate can refuse a path before anything in it is seen. */
 export function locateEdits(edits: FileEdit[], cwd: string): LocatedEdit[] {
-  // A model writes é as one character, and a Mac may have saved the name with two.
-  const pathOf = (name: string) => {
-    const spellings = new Set([name, name.normalize('NFD'), name.normalize('NFC')]);
-    return [...spellings].map((each) => resolveModelPath(cwd, each)).find(entryAt) ?? resolveModelPath(cwd, name);
-  };
   const target = (name: string, followLink: boolean): Target => {
-    const path = pathOf(name);
+    const path = resolveModelPath(cwd, name);
     return { path, location: followLink ? realLocation(path) : join(realLocation(dirname(path)), basename(path)) };
   };
   return edits.map((edit) => {
     const moveTo = edit.type === 'update' && edit.moveTo ? target(edit.moveTo, false) : undefined;
-    const destination = moveTo?.path === pathOf(edit.path) ? undefined : moveTo;
+    const destination = moveTo?.path === resolveModelPath(cwd, edit.path) ? undefined : moveTo;
     // An edit goes through a link. Adding, deleting and moving concern the link itself.
     return { edit, source: target(edit.path, edit.type === 'update' && !destination), destination };
   });

@@ -46,6 +46,7 @@ function reading(
       return {
         item: {
           ...item,
+          commandActions: [action.type === 'read' ? { ...action, path: named } : action],
           status: 'completed',
           exitCode: 0,
           aggregatedOutput: output,

@@ -75,13 +75,28 @@ test.each(Object.keys(forms))('instructions, skills and source files with %s are
   const { data } = await server.request('skills/list', { cwds: [world.cwd] });
   expect(data[0].skills).toMatchObject([{ name: 'ship', description: 'Use when: asked' }]);
   await play([
-    call('read_file', { path: name.normalize('NFD') }),
+    call('read_file', { path: name }),
     patch(`*** Update File: ${name}`, ' # café', ' say("hi")', '-return 1', '+return 2'),
   ]);
   expect(model.texts().join()).toContain('Règle\nTwo');
   expect(model.outputs()[0]).toContain('3\treturn 1\n');
   expect(readdirSync(world.path('my code'))).toHaveLength(1);
   expect(readFileSync(world.path(name.normalize('NFD')))).toEqual(save(source(2)));
+});
+
+test('a name is found in whichever Unicode form each of its parts is stored', async () => {
+  const stored = `${'résumés'.normalize('NFD')}/${'café.txt'.normalize('NFC')}`;
+  const { world, model, server, play } = await setUp({ files: { [stored]: 'found\n' } });
+  await play([
+    ...['NFC', 'NFD'].map((form) => call('read_file', { path: stored.normalize(form) })),
+    call('search', { pattern: 'found', path: 'résumés'.normalize('NFC') }),
+    patch(`*** Add File: ${'résumés'.normalize('NFC')}/new.txt`, '+new'),
+  ]);
+  expect(model.outputs().slice(0, 3)).toEqual(['1\tfound\n', '1\tfound\n', `${stored}:1:found`]);
+  expect(
+    server.items('commandExecution').flatMap(({ commandActions: [{ type, path }] }) => (type === 'read' ? path : [])),
+  ).toEqual([world.path(stored), world.path(stored)]);
+  expect(readdirSync(world.cwd)).toEqual(['résumés'.normalize('NFD')]);
 });
 
 test('an AGENTS.md in a Windows code page is used, with a warning', async () => {

@@ -77,7 +77,14 @@ export class ThreadManager {
     const settings = overrideSettings({ ...record.settings, grants: [] }, overrides, this.services.config);
     const worktree = worktreeOf({ ...record, settings });
     return this.#create(
-      { settings, ephemeral, worktree, forkedFrom: id, preview: count > 0 ? record.preview : '' },
+      {
+        id: this.#newId(overrides),
+        settings,
+        ephemeral,
+        worktree,
+        forkedFrom: id,
+        preview: count > 0 ? record.preview : '',
+      },
       subscriber,
       (store, forkId) => {
         // Another window may have rewound it, after which the keys of those turns may be another thread's.

@@ -31,6 +31,8 @@ const overrides = () => ({
   dynamicTools: z.nullish(z.array(ClientTool)),
 });
 
+const chosenId = () => ({ 'reins/id': z.nullish(z.uuid()) });
+
 const opened = () => ({
   thread: Thread,
   model: text,
@@ -50,7 +52,7 @@ const thread = () => inThread;
 export const threadRequests = {
   'thread/start': request(
     'Creates a thread and subscribes to it. An ephemeral one is never written to disk. With `reins/worktree`, it works in a git worktree of its own. `reins/id` chooses its id.',
-    () => ({ ...overrides(), ephemeral: maybeFlag, 'reins/worktree': maybeFlag, 'reins/id': z.nullish(z.uuid()) }),
+    () => ({ ...overrides(), ephemeral: maybeFlag, 'reins/worktree': maybeFlag, ...chosenId() }),
     opened,
   ),
   'thread/resume': request(
@@ -59,8 +61,15 @@ export const threadRequests = {
     () => ({ ...opened(), ...latestCursors }),
   ),
   'thread/fork': request(
-    'Copies the ended turns of a thread, up to `lastTurnId`, into a new one.',
-    () => ({ ...inThread, ...overrides(), lastTurnId: maybeText, ephemeral: maybeFlag, excludeTurns: maybeFlag }),
+    'Copies the ended turns of a thread, up to `lastTurnId`, into a new one. `reins/id` chooses its id.',
+    () => ({
+      ...inThread,
+      ...overrides(),
+      lastTurnId: maybeText,
+      ephemeral: maybeFlag,
+      excludeTurns: maybeFlag,
+      ...chosenId(),
+    }),
     opened,
   ),
   'thread/read': request(

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -7,6 +7,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Link } from '../../server/protocol/peer';
 import { dial } from '../../server/transport/dial';
+import { digestOf, newToken } from '../../server/transport/tokens';
 import { type KeptRecord, readRecord } from './choice';
 import { followLog } from './log-file';
 import { bundledOptions, type Log } from './processes';
@@ -73,10 +74,10 @@ export class KeptServer {
     // With a new name each time, two windows that start together cannot collide, and nobody can take a pipe's name first.
     const name = randomBytes(8).toString('hex');
     const socketPath = process.platform === 'win32' ? `\\\\.\\pipe\\reins-${name}` : join(directory, name);
-    const token = randomBytes(32).toString('base64url');
+    const token = newToken();
     const args = [
       ...['--listen', `unix://${socketPath}`, '--exit-when-alone', String(aloneSeconds)],
-      ...['--ws-token-sha256', createHash('sha256').update(token).digest('hex')],
+      ...['--ws-token-sha256', digestOf(token).toString('hex')],
     ];
     const logFile = openSync(`${this.files}.log`, 'w', 0o600);
     const child = spawn(process.execPath, [this.script, 'app-server', ...args], {

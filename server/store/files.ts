@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { realLocation } from '../sandbox/paths';
+import { newToken } from '../transport/tokens';
 
 /** A reader, or a crash, finds the old content or the new and never a part. A link stays a link. A new file is private. */
 export function replaceFile(path: string, content: string | Buffer): void {
@@ -31,7 +31,7 @@ function renameOver(draft: string, target: string, triesLeft = process.platform 
 export function keptSecret(path: string): string {
   const kept = existsSync(path) && readFileSync(path, 'utf8').trim();
   if (kept) return kept;
-  const secret = randomBytes(32).toString('base64url');
+  const secret = newToken();
   replaceFile(path, `${secret}\n`);
   return secret;
 }

@@ -1,4 +1,7 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+
+/** Masking holds back the end of a stream while that could begin a secret, so a token does not begin with a letter. */
+export const newToken = () => `_${randomBytes(32).toString('base64url')}`;
 
 export const digestOf = (token: string) => createHash('sha256').update(token).digest();
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { printable } from './client/display';
 import { type Command, commonOptions, type ServeInProcess, UsageError } from './command-line';
 import { ensureHome } from './config/home';
 import { version } from './installation';
@@ -86,6 +87,8 @@ const exit = (code: number) => setImmediate(() => process.stdout.write('', () =>
 
 main().then(exit, (error) => {
   const isMisuse = error instanceof UsageError;
-  console.error(`reins: ${messageOf(error)}${isMisuse ? `\nSee reins ${name ? `${name} ` : ''}--help.` : ''}`);
+  console.error(
+    `reins: ${printable(messageOf(error))}${isMisuse ? `\nSee reins ${name ? `${name} ` : ''}--help.` : ''}`,
+  );
   exit(isMisuse ? 2 : 1);
 });

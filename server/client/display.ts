@@ -19,7 +19,13 @@ function asLeftOnScreen(text: string): string {
 /** Output as a terminal would leave it: no escape codes, and only the last state of a progress line. */
 export const plainOutput = (output: string) => asLeftOnScreen(output.replace(terminalEscapes, ''));
 
-/** The same, but with the codes that set colours. */
+/** Drops what a terminal or an editor would act on. An escape code is harmless without its first character. */
+export const withoutControls = (text: string) => text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '');
+
+/** Text from a model, a command or a server, with nothing left that a terminal would act on. */
+export const printable = (text: string) => withoutControls(plainOutput(text));
+
+/** Like `plainOutput`, but with the codes that set colours. */
 export const colouredOutput = (output: string) =>
   asLeftOnScreen(output.replace(terminalEscapes, (code) => (/^.\[[\d;]*m$/.test(code) ? code : '')));
 

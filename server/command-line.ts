@@ -43,6 +43,9 @@ export function parseCommandLine<const Options extends ParseArgsOptionsConfig>(
   }
 }
 
+/** An exit waits for the last output to be read. This is for a reader that may never come back to it. */
+export const exitSoon = (code: number) => void setTimeout(() => process.exit(code), 1000);
+
 /** The handlers stay: a host that has closed our input soon sends a signal too, which must not cut the saving short. */
 export const stopSignal = () =>
   new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve).on('SIGHUP', resolve));

@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { root } from './commands.mjs';
 
 /** Starts the built backend, and waits for the address that it prints. */
-export async function startBackend(args, options) {
-  const child = spawn(process.execPath, [join(root, 'dist', 'reins.js'), 'web', '--port', '0', ...args], options);
+export async function startBackend(args, { through = [], ...options }) {
+  const [program, ...rest] = [...through, process.execPath, join(root, 'dist', 'reins.js'), 'web', '--port', '0'];
+  const child = spawn(program, [...rest, ...args], options);
   const exited = once(child, 'close');
   const said = { out: '', error: '' };
   child.stderr.on('data', (chunk) => {

@@ -1,7 +1,7 @@
-import { parseCommandLine, stopSignal, UsageError } from '../command-line';
+import { exitSoon, parseCommandLine, stopSignal, UsageError } from '../command-line';
 import { limits } from '../protocol/limits';
 import { declareContained, isContained } from '../sandbox/contained';
-import { jsonlPeer } from '../transport/jsonl';
+import { jsonlServer } from '../transport/jsonl';
 import { startApp, stopApp } from './app-server';
 import { Session } from './session';
 
@@ -43,12 +43,18 @@ export async function run(args: string[]): Promise<number> {
   return 0;
 }
 
-/** Serves one client, until it leaves or the process is told to stop. */
+/** Serves one client, until it leaves or stops reading, or the process is told to stop. */
 async function serveStdio(overrides: string[]): Promise<void> {
   const app = await startApp(overrides);
-  const session = new Session(jsonlPeer(process.stdin, process.stdout, 'server'), app);
-  await Promise.race([session.closed, stopSignal(), ...(isContained() ? [silence()] : [])]);
+  const [signalled, stalled] = [stopSignal(), Promise.withResolvers<'stalled'>()];
+  const peer = jsonlServer(process.stdin, process.stdout, () => stalled.resolve('stalled'));
+  const endings = [new Session(peer, app).closed, signalled, stalled.promise, ...(isContained() ? [silence()] : [])];
+  const ending = await Promise.race(endings);
   await stopApp(app);
+  void signalled.then(() => exitSoon(0));
+  if (ending !== 'stalled') return;
+  exitSoon(1);
+  throw new Error(`The client has left more than ${limits.pipeBacklogBytes} bytes unread, which is the limit.`);
 }
 
 /** A cut network may never close the input, so the client sends empty lines to show that it is there. */

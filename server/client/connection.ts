@@ -2,6 +2,7 @@ import { ConnectionClosed, ConnectionRefused, errorCodes, messageOf, RpcError } 
 import type { Notification, Params, Result, ServerRequest } from '../protocol/methods';
 import type { Link, RequestId } from '../protocol/peer';
 import type { Request } from './client';
+import { setupWarningOf } from './notices';
 
 export interface ConnectionOptions {
   dial(): Link | Promise<Link>;
@@ -31,6 +32,8 @@ export class Connection {
   /** The answer to the latest handshake. */
   server!: Result<'initialize'>;
   readonly #listeners = new Set<ConnectionListener>();
+  readonly #warned = new Set<(warning: string) => void>();
+  readonly #unheard = new Set<string>();
   /** Waits while there is none. Rejects once the connection has ended. */
   #link!: Promise<Link>;
   #current: Link | undefined;
@@ -76,6 +79,14 @@ export class Connection {
     return () => void this.#listeners.delete(listener);
   }
 
+  /** Tells of ignored or damaged files, and of MCP servers that fail: first what nobody has heard. Returns the means to stop. */
+  onSetupWarning(warn: (warning: string) => void): () => void {
+    for (const warning of this.#unheard) warn(warning);
+    this.#unheard.clear();
+    this.#warned.add(warn);
+    return () => void this.#warned.delete(warn);
+  }
+
   async close(): Promise<void> {
     this.#end(new ConnectionClosed('The connection has been closed.'));
     this.#wake();
@@ -102,9 +113,7 @@ export class Connection {
         }
         throw new RpcError(errorCodes.methodNotFound, `Unknown method ${method}`);
       },
-      notification: (method, params) => {
-        for (const listener of [...this.#listeners]) listener.notification?.({ method, params } as Notification);
-      },
+      notification: (method, params) => this.#hear({ method, params } as Notification),
       closed: () => {
         if (!isReady || this.#ending) return;
         this.#link = this.#reconnect(link);
@@ -155,6 +164,14 @@ export class Connection {
     this.#link.catch(() => {});
     this.#tell((listener) => listener.ended?.(error));
     return error;
+  }
+
+  #hear(notification: Notification): void {
+    this.#tell((listener) => listener.notification?.(notification));
+    const warning = setupWarningOf(notification);
+    if (!warning) return;
+    for (const warn of this.#warned) warn(warning);
+    if (this.#warned.size === 0) this.#unheard.add(warning);
   }
 
   #tell(tell: (listener: ConnectionListener) => void): void {

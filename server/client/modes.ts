@@ -37,6 +37,11 @@ export const modes = {
 
 export type Mode = keyof typeof modes;
 
+export const sandboxesNarrowestFirst: SandboxMode[] = ['read-only', 'workspace-write', 'danger-full-access'];
+
+export const sandboxModeOf = ({ type }: SandboxPolicy): SandboxMode =>
+  type === 'readOnly' ? 'read-only' : type === 'workspaceWrite' ? 'workspace-write' : 'danger-full-access';
+
 /** The nearest mode, since other clients and config.toml can set any pair. */
 export function modeOf({ approvalPolicy, sandbox }: { approvalPolicy: ApprovalPolicy; sandbox: SandboxPolicy }): Mode {
   if (sandbox.type === 'readOnly') return 'readOnly';

@@ -81,6 +81,15 @@ export function runningTurn(turns: readonly Turn[]): Turn | undefined {
   return last?.status === 'inProgress' ? last : undefined;
 }
 
+/** An item of the last turn, such as the one that an approval is about. */
+export const latestItem = (turns: readonly Turn[], itemId: string) =>
+  turns.at(-1)?.items.findLast(({ id }) => id === itemId);
+
+export function turnIdIn({ params }: Notification): string | undefined {
+  if ('turn' in params) return params.turn.id;
+  return 'turnId' in params ? params.turnId : undefined;
+}
+
 /** Searches from the end, where the changes happen. */
 function update<T extends { id: string }>(list: readonly T[], id: string, change: (entry: T) => T): T[] {
   const index = list.findLastIndex((entry) => entry.id === id);

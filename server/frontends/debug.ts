@@ -1,5 +1,6 @@
 import { FollowedThread } from '../client/followed-thread';
 import { parseCommandLine, type ServeInProcess, UsageError } from '../command-line';
+import { printableJson } from './cli/terminal';
 import { withConnection } from './servers';
 
 export const usage = `Usage: reins debug app-server send-message-v2 TEXT
@@ -12,7 +13,10 @@ export async function run(args: string[], serve: ServeInProcess): Promise<number
   const [target, action, text] = operands;
   if (target !== 'app-server' || action !== 'send-message-v2' || !text)
     throw new UsageError('debug takes: app-server send-message-v2 TEXT');
-  const dial = () => serve(overrides, (from, json) => console.log(`${from === 'client' ? '>' : '<'} ${json}`));
+  const dial = () =>
+    serve(overrides, (from, json) =>
+      console.log(`${from === 'client' ? '>' : '<'} ${printableJson(JSON.parse(json))}`),
+    );
   const turn = await withConnection('reins_debug', { dial }, async (connection) => {
     const opened = await connection.request('thread/start', {});
     return new FollowedThread(connection, opened, { approve: () => 'decline' }).run({

@@ -1,5 +1,6 @@
 // The secrets that this process has come across. They stay in memory, and stay masked after their source has changed.
 import { format } from 'node:util';
+import { printable } from '../client/display';
 import { Mask, placeholderOf, type Secret } from './mask';
 import { type Setting, spellingsOf } from './secret-values';
 
@@ -81,7 +82,8 @@ export function withMaskedErrors(work: () => unknown): unknown {
   }
 }
 
+/** The log is often a terminal, and quotes providers, MCP servers and files. */
 export function maskLog(): void {
   const write = console.error;
-  console.error = (...parts) => write(masked(format(...parts)));
+  console.error = (...parts) => write(masked(printable(format(...parts))));
 }

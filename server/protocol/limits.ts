@@ -16,6 +16,9 @@ export const limits = {
   clients: 128,
   /** What a client of a listener may leave unread, besides its largest message. */
   backlogBytes: 16 * 1024 * 1024,
+  /** What a client on a pipe may leave unread and still get live output, and at all. */
+  pipeLiveBytes: 4 * 1024 * 1024,
+  pipeBacklogBytes: 128 * 1024 * 1024,
   /** The text of one `turn/start`. */
   inputChars: 1024 * 1024,
   inputParts: 1000,

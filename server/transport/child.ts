@@ -1,7 +1,7 @@
 import { type SpawnOptions as AllOptions, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Link } from '../protocol/peer';
-import { jsonlPeer } from './jsonl';
+import { jsonlClient } from './jsonl';
 
 const stopLimitMs = 3000;
 
@@ -32,7 +32,7 @@ export function spawnLink(program: string, args: string[], { log, inBackground, 
     ),
   );
   return {
-    peer: jsonlPeer(child.stdout, child.stdin),
+    peer: jsonlClient(child.stdout, child.stdin),
     closed,
     async close() {
       // Closing its input lets the server save its running turns as interrupted.

@@ -3,6 +3,7 @@ import type { WebSocket } from 'ws';
 import { errorCodes } from '../protocol/errors';
 import { limits } from '../protocol/limits';
 import type { Peer } from '../protocol/peer';
+import { Backlog } from './backlog';
 import { RpcPeer, type Side } from './rpc-peer';
 
 const pingMs = 15_000;
@@ -13,17 +14,13 @@ const silentPings = 3;
  * The connection is cut if the other end falls silent, or is a client that leaves too much unread.
  */
 export function websocketPeer(websocket: WebSocket, socket: Socket, side: Side = 'client'): Peer {
-  const backlogBytes = side === 'server' ? limits.backlogBytes : Number.POSITIVE_INFINITY;
-  // The snapshot of a long thread may alone be over the limit, and is the only way for its reader to catch up.
-  let largestUnread = 0;
+  const backlog = new Backlog(side === 'server' ? limits.backlogBytes : Number.POSITIVE_INFINITY);
   const peer = new RpcPeer((messages) => {
-    if (websocket.bufferedAmount === 0) largestUnread = 0;
     socket.cork();
     for (const json of messages) {
-      if (websocket.bufferedAmount > backlogBytes + largestUnread) websocket.terminate();
-      if (websocket.readyState !== websocket.OPEN) break;
       const bytes = Buffer.from(json);
-      largestUnread = Math.max(largestUnread, bytes.length);
+      if (backlog.isOver(websocket.bufferedAmount, bytes.length)) websocket.terminate();
+      if (websocket.readyState !== websocket.OPEN) break;
       websocket.send(bytes, { binary: false });
     }
     socket.uncork();

@@ -13,7 +13,7 @@ import { simpleCommands } from '../../server/policy/shell-syntax';
 import { limits } from '../../server/protocol/limits';
 import { parseHeading } from '../../server/skills/front-matter';
 import { snippetOf, termsOf, wordsOf } from '../../server/store/search-words';
-import { jsonlPeer } from '../../server/transport/jsonl';
+import { jsonlServer } from '../../server/transport/jsonl';
 import { IgnoreRules } from '../../server/workspace/ignore-rules';
 import { lex, lexGrowing } from '../../webview/markdown/lex';
 import { fileReference, openable } from '../../webview/markdown/targets';
@@ -41,7 +41,7 @@ export function patchFile(file: string, body: string) {
 /** The peer is left to the collector: it has read everything by the time that this returns. */
 export function readJsonl(chunks: Buffer[]) {
   const input = new PassThrough();
-  jsonlPeer(input, new PassThrough().resume(), 'server');
+  jsonlServer(input, new PassThrough().resume(), () => {});
   for (const chunk of chunks) input.emit('data', chunk);
 }
 

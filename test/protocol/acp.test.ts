@@ -362,6 +362,18 @@ test("a broken stream doubles no text, a failure has the provider's words, and q
   expect(model.outputs()).toEqual(['{"answers":{"q":{"answers":["B"]}}}']);
 });
 
+test('an image, HTML or a command link reaches the editor as text, also behind a fence that was left open', async () => {
+  const world = await makeWorld();
+  const editor = await startEditor(world);
+  const { sessionId } = await editor.open();
+  const text = '![a](https://x/y) <img src=x> [b](command:run) `vec![<T>]`\n```\nopen';
+  world.model.reply([say(text, { pieces: text.split(''), gapMs: 1 }), say('```\n![c](https://x/z)')]);
+  await editor.prompt(sessionId);
+  expect(editor.text()).toBe(
+    '!\\[a](https://x/y) &lt;img src=x> [b]\\(command:run) `vec![<T>]`\n```\nopen\n\n```\n!\\[c](https://x/z)',
+  );
+});
+
 test("the editor's MCP servers work over stdio and http, and their secrets are not stored", async () => {
   const world = await makeWorld();
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: () => 'only' });
@@ -403,7 +415,7 @@ test("the editor's MCP servers work over stdio and http, and their secrets are n
   );
   await editor.prompt(sessionId);
   expect(editor.calls().map(shown)).toEqual(['```\nEcho: one\n```', '```\nEcho: two\n```']);
-  expect(editor.text()).toContain('The MCP server broken is left out.');
+  expect(editor.text()).toContain('The MCP server broken has failed.');
   editor.child.stdin.end();
   await editor.exited;
   const stored = readdirSync(world.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());

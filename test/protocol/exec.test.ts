@@ -310,7 +310,7 @@ test('review gives findings, a fork and an ephemeral run leave the thread alone,
   expect([threadIdOf(again), world.exists('made')]).toEqual([threadIdOf({ stderr }), false]);
 });
 
-test('a slow MCP server is waited for, and a required one that fails ends the run', async () => {
+test('a required MCP server is waited for, and ends the run if it fails', async () => {
   const server = resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
   const world = await makeWorld({
     config: `[mcp_servers.slow]\nrequired = true\ncommand = "sh"\nargs = ["-c", "sleep 1.5; exec node '${server}'"]\n[mcp_servers.broken]\ncommand = "false"`,
@@ -318,7 +318,7 @@ test('a slow MCP server is waited for, and a required one that fails ends the ru
   world.model.reply(call('mcp__slow__echo', { message: 'hi' }), say('Ok.'));
   const events = eventsOf(await cli(world, ['exec', '--json', 'Go']));
   expect(world.model.requests[0].body.tools.map(({ name }) => name)).toContain('mcp__slow__echo');
-  expect(events[2].item).toMatchObject({ type: 'error', message: expect.stringContaining('broken could not start') });
+  expect(events[2].item).toMatchObject({ type: 'error', message: expect.stringContaining('broken has failed') });
   expect(events[4].item).toMatchObject({ type: 'mcp_tool_call', result: { content: [{ text: 'Echo: hi' }] } });
   const failed = await cli(world, ['exec', '-c', 'mcp_servers.broken.required=true', 'Go']);
   expect(failed).toMatchObject({ code: 1, stderr: expect.stringContaining('reins: The MCP server broken') });

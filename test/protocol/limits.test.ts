@@ -197,3 +197,37 @@ test('so do too many calls in a Chat Completions reply', async () => {
   );
   expect((await server.turn(threadId)).error.message).toContain('16384 calls');
 });
+
+/** A server whose client has stopped reading in the middle of a long answer. */
+async function leftUnread(...replies) {
+  const { world, server, threadId } = await setUp();
+  server.child.stdout.pause();
+  world.model.reply([say('x'.repeat(4_000_000)), ...replies]);
+  server.send({ id: 'go', method: 'turn/start', params: { threadId, input: [{ type: 'text', text: 'Go' }] } });
+  return { world, server, threadId };
+}
+
+test('a client on a pipe that is behind loses only the live output of commands', async () => {
+  const { world, server } = await leftUnread(exec('echo early; sleep 0.3; echo late; sleep 0.3; touch ended'));
+  world.model.reply(say('Done'));
+  await expect.poll(() => world.exists('ended')).toBe(true);
+  server.child.stdout.resume();
+  await server.until(({ method }) => method === 'turn/completed');
+  expect(server.all('item/commandExecution/outputDelta')).toEqual([]);
+  expect(server.items('commandExecution')).toMatchObject([{ aggregatedOutput: 'early\nlate\n' }]);
+});
+
+test.each(['the limit', 'a signal'])('if it never reads again, %s still ends the server and its turn', async (end) => {
+  const { world, server, threadId } = await leftUnread(exec('sleep 60'));
+  await expect.poll(world.processes).toContain('sleep 60');
+  const exited = once(server.child, 'exit');
+  const read = () => server.send({ id: 1, method: 'thread/read', params: { threadId, includeTurns: true } });
+  const reading = setInterval(end === 'the limit' ? read : () => server.child.kill(), 20);
+  const [code] = await exited.finally(() => clearInterval(reading));
+  server.child.stdout.destroy();
+  await server.exited;
+  server.seen.length = 0;
+  expect([code, server.stderr.includes('bytes unread')]).toEqual(end === 'the limit' ? [1, true] : [0, false]);
+  expect(world.processes()).toEqual([]);
+  expect(await (await Server.start(world)).turns(threadId)).toMatchObject([{ status: 'interrupted' }]);
+});

@@ -6,6 +6,7 @@ import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { Connection } from '../../server/client/connection';
+import { despiteCuts } from '../../server/client/despite-cuts';
 import { FollowedThread } from '../../server/client/followed-thread';
 import { modes } from '../../server/client/modes';
 import { reduceTimeline } from '../../server/client/timeline';
@@ -201,6 +202,24 @@ test('a message that arrives by two connections is taken once', async () => {
   const { turn } = await other.request('turn/start', { ...message, ...input('Other words') });
   await thread.outcome(turn.id);
   expect(thread.turns.map(({ items }) => items.at(-1).text)).toEqual(['Once', 'Again']);
+});
+
+test('a start or a fork whose answer is lost makes one thread', async () => {
+  const world = await makeWorld();
+  const listener = await startListener(world);
+  const relay = await startRelay(listener.url);
+  const request = despiteCuts(await connectTo({ ...listener, url: relay.url }, 15_000));
+  async function withLostAnswer(method, params) {
+    Object.assign(relay, { drops: 'toClient', dropped: 0 });
+    const opened = request(method, params);
+    await expect.poll(() => relay.dropped).toBeGreaterThan(0);
+    relay.cut();
+    relay.drops = undefined;
+    return (await opened).thread.id;
+  }
+  const threadId = await withLostAnswer('thread/start', { cwd: world.cwd });
+  const forkId = await withLostAnswer('thread/fork', { threadId });
+  expect((await request('thread/loaded/list', {})).data.sort()).toEqual([threadId, forkId].sort());
 });
 
 test('a client that stops reading is dropped, holds up no one, and catches up afterwards', async () => {

@@ -18,7 +18,7 @@ test('every route needs the token, the right host and the right origin, and size
   const world = await makeWorld();
   const web = await startWeb(world, '--runner', 'local');
   expect(web.said).toEqual({
-    out: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[\w-]{43}\n$/),
+    out: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[\w-]{44}\n$/),
     error: '',
   });
   const { id } = await web.call('POST', '/tasks', {});

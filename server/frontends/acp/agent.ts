@@ -7,6 +7,7 @@ import {
   RequestError,
 } from '@agentclientprotocol/sdk/unstable';
 import type { Connection } from '../../client/connection';
+import { printable } from '../../client/display';
 import { version } from '../../installation';
 import { errorCodes, messageOf, RpcError } from '../../protocol/errors';
 import type { Editor } from './editor';
@@ -24,7 +25,7 @@ const agentCapabilities = {
 function withCause(error: unknown): RequestError {
   if (error instanceof RequestError) return error;
   const isMisuse = error instanceof RpcError && error.code !== errorCodes.internalError;
-  return new RequestError(isMisuse ? errorCodes.invalidParams : errorCodes.internalError, messageOf(error));
+  return new RequestError(isMisuse ? errorCodes.invalidParams : errorCodes.internalError, printable(messageOf(error)));
 }
 
 export function reinsAgent(connection: Connection): AgentApp {

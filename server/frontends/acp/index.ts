@@ -1,8 +1,7 @@
-import { Readable, Writable } from 'node:stream';
-import { MessageTooLargeError, ndJsonStream } from '@agentclientprotocol/sdk/unstable';
+import { PassThrough } from 'node:stream';
+import type { AnyMessage } from '@agentclientprotocol/sdk/unstable';
 import { parseCommandLine, type ServeInProcess } from '../../command-line';
-import { limits } from '../../protocol/limits';
-import { runBridge } from '../bridge';
+import { readMessages, runBridge, writeMessage } from '../bridge';
 import { withConnection } from '../servers';
 import { reinsAgent } from './agent';
 import { askForKey } from './sign-in';
@@ -17,11 +16,16 @@ export function run(args: string[], serve: ServeInProcess): Promise<number> {
   const { values, overrides } = parseCommandLine(args, { 'ask-key': { type: 'boolean' } });
   const dial = () => serve(overrides);
   if (values['ask-key']) return withConnection('reins_acp', { dial }, askForKey);
-  return runBridge('reins_acp', dial, async (connection) => {
-    const input = Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>;
-    const stream = ndJsonStream(Writable.toWeb(process.stdout), input, { maxMessageBytes: limits.messageBytes });
-    const { closed, signal } = reinsAgent(connection).connect(stream);
-    await closed;
-    if (signal.reason instanceof MessageTooLargeError) throw signal.reason;
+  return runBridge('reins_acp', dial, (connection) => {
+    const input = new PassThrough({ objectMode: true });
+    void readMessages((json) => input.write(asMessage(json))).then(() => input.end());
+    const readable = ReadableStream.from<AnyMessage>(input);
+    return reinsAgent(connection).connect({ readable, writable: new WritableStream({ write: writeMessage }) }).closed;
   });
+}
+
+/** The library checks the fields. ACP has no batches. */
+function asMessage(json: unknown): AnyMessage {
+  if (typeof json !== 'object' || !json || Array.isArray(json)) throw new TypeError('A message is an object.');
+  return json as AnyMessage;
 }

@@ -1,11 +1,15 @@
+import type { SessionUpdate } from '@agentclientprotocol/sdk/unstable';
 import { wordsOf } from '../../client/attachments';
-import { shorten } from '../../client/display';
+import { printable, shorten } from '../../client/display';
 import type { FollowedThread } from '../../client/followed-thread';
+import { retryOf } from '../../client/notices';
+import { latestItem } from '../../client/timeline';
 import type { Item } from '../../protocol/items';
 import type { Notification } from '../../protocol/methods';
 import type { Turn } from '../../protocol/threads';
 import { blockOf } from './content';
 import { TurnDiffs } from './diffs';
+import { inertMarkdown } from './inert-markdown';
 import { contentOf, outputOf, toolCallOf } from './tool-calls';
 import type { Updates } from './updates';
 
@@ -41,7 +45,7 @@ export class Narrator {
         if (item.completedAtMs !== null) this.#complete(item, turn.id);
       }
       if (turn.status !== 'inProgress') this.#endTurn(turn);
-      if (turn.error) this.updates.say(`> The turn failed. ${turn.error.message}`);
+      if (turn.error) this.updates.say(`> The turn failed. ${printable(turn.error.message)}`);
     }
   }
 
@@ -80,7 +84,7 @@ export class Narrator {
         updates.send({
           sessionUpdate: 'plan',
           entries: params.plan.map(({ step, status }) => ({
-            content: step,
+            content: inertMarkdown(printable(step)),
             priority: 'medium',
             status: status === 'inProgress' ? 'in_progress' : status,
           })),
@@ -95,7 +99,7 @@ export class Narrator {
         this.#endTurn(thread.turns.findLast(({ id }) => id === params.turn.id) ?? params.turn);
         break;
       case 'error':
-        if (params.willRetry) updates.warn(`${params.error.message}. ${params.error.additionalDetails ?? ''}`.trim());
+        if (params.willRetry) updates.warn(retryOf(params));
         break;
       case 'warning':
         updates.warn(params.message);
@@ -124,10 +128,12 @@ export class Narrator {
         : item.text.trim() === streamed.trim()
           ? ''
           : `${takenBack}${item.text && `\n\n${item.text}`}`;
-      this.updates.text('agent_message_chunk', item.id, rest);
+      this.updates.text('agent_message_chunk', item.id, rest, true);
     }
-    if (item.type === 'reasoning' && !streamed)
-      this.updates.text('agent_thought_chunk', item.id, [...item.summary, ...item.content].join('\n\n'));
+    if (item.type === 'reasoning') {
+      const rest = streamed ? '' : [...item.summary, ...item.content].join('\n\n');
+      this.updates.text('agent_thought_chunk', item.id, rest, true);
+    }
     if (!toolCallOf(item, this.thread.opened.cwd)) return;
     const hasFailed = 'status' in item && item.status !== 'completed';
     const diffs = this.#diffsOf(turnId);
@@ -158,14 +164,18 @@ export class Narrator {
 
   #showOutputSoon(toolCallId: string): void {
     if (this.#outputTimers.has(toolCallId)) return;
-    const show = () => {
+    // It is read when its turn comes, so that an editor that is behind has one update waiting, and not a pile.
+    const latest = async (): Promise<SessionUpdate | undefined> => {
       this.#outputTimers.delete(toolCallId);
-      const item = this.thread.turns.at(-1)?.items.findLast(({ id }) => id === toolCallId);
-      if (item?.type !== 'commandExecution' || !item.aggregatedOutput) return;
+      const item = latestItem(this.thread.turns, toolCallId);
+      if (item?.type !== 'commandExecution' || !item.aggregatedOutput) return undefined;
       const output = item.aggregatedOutput;
       const end = output.length > liveOutput.chars ? `…${output.slice(-liveOutput.chars).toWellFormed()}` : output;
-      this.updates.send({ sessionUpdate: 'tool_call_update', toolCallId, content: outputOf(end) });
+      return { sessionUpdate: 'tool_call_update', toolCallId, content: outputOf(end) };
     };
-    this.#outputTimers.set(toolCallId, setTimeout(show, liveOutput.everyMs));
+    this.#outputTimers.set(
+      toolCallId,
+      setTimeout(() => this.updates.send(latest), liveOutput.everyMs),
+    );
   }
 }

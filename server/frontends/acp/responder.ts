@@ -6,9 +6,10 @@ import type {
   RequestPermissionRequest,
   ToolCallContent,
 } from '@agentclientprotocol/sdk/unstable';
-import { revealInvisible } from '../../client/display';
+import { printable, revealInvisible } from '../../client/display';
 import type { FollowedThread } from '../../client/followed-thread';
 import type { Responder } from '../../client/prompts';
+import { latestItem } from '../../client/timeline';
 import type { Item } from '../../protocol/items';
 import type { ApprovalRequest, ServerRequest } from '../../protocol/methods';
 import { diffsOf } from './diffs';
@@ -29,7 +30,7 @@ export function responder(editor: Editor, updates: Updates, threadOf: () => Foll
   return {
     async approve(request, cancellationSignal) {
       const thread = threadOf();
-      const item = thread.turns.at(-1)?.items.findLast(({ id }) => id === request.params.itemId);
+      const item = latestItem(thread.turns, request.params.itemId);
       const call = item && toolCallOf(item, thread.opened.cwd);
       if (!call) return 'decline';
       const toolCall = { ...call, status: 'pending' as const, content: await proposalOf(request, item, thread) };
@@ -50,7 +51,7 @@ export function responder(editor: Editor, updates: Updates, threadOf: () => Foll
         ? { mode: 'form' as const, message: 'Reins has a question.', requestedSchema: schemaOf(params.questions) }
         : {
             mode: params.mode,
-            message: `${params.serverName}: ${params.message}`,
+            message: printable(`${params.serverName}: ${params.message}`),
             ...(params.mode === 'url'
               ? { url: params.url, elicitationId: params.elicitationId ?? crypto.randomUUID() }
               : { requestedSchema: params.requestedSchema }),

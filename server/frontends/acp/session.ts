@@ -1,5 +1,6 @@
 import { type ContentBlock, type PromptResponse, RequestError } from '@agentclientprotocol/sdk/unstable';
 import type { Connection } from '../../client/connection';
+import { printable } from '../../client/display';
 import { FollowedThread } from '../../client/followed-thread';
 import { errorCodes } from '../../protocol/errors';
 import type { UserInput } from '../../protocol/items';
@@ -22,7 +23,7 @@ export class Session {
   readonly #thread: FollowedThread;
   /** A prompt that comes during another steers its turn, so there can be several. */
   readonly #prompts = new Map<AbortController, Promise<unknown>>();
-  readonly #warnings: string[] = [];
+  readonly #warnings = new Set<string>();
 
   constructor(
     private readonly connection: Connection,
@@ -45,15 +46,14 @@ export class Session {
   async lend(servers: Params<'reins/thread/mcpServers/lend'>['servers']): Promise<void> {
     const { connection, id: threadId } = this;
     await connection.request('reins/thread/mcpServers/lend', { threadId, servers });
-    for (const serverName of Object.keys(servers)) {
-      connection.request('mcpServerStatus/list', { threadId, serverName }).then(({ data: [status] }) => {
-        if (status?.toolsError) this.warnAtNextPrompt(`The MCP server ${serverName} is left out. ${status.toolsError}`);
-      }, console.error);
-    }
+    for (const serverName of Object.keys(servers))
+      connection.request('mcpServerStatus/list', { threadId, serverName }).catch(console.error);
   }
 
-  warnAtNextPrompt(warning: string): void {
-    this.#warnings.push(warning);
+  /** Between prompts it waits, as an editor may show nothing then. */
+  warn(warning: string): void {
+    if (this.#prompts.size > 0) this.updates.warn(warning);
+    else this.#warnings.add(warning);
   }
 
   async prompt(blocks: ContentBlock[], withdrawn: AbortSignal): Promise<PromptResponse> {
@@ -64,8 +64,8 @@ export class Session {
     try {
       const turn = await work;
       if (turn?.error && !signal.aborted) {
-        const { message, codexErrorInfo } = turn.error;
-        throw codexErrorInfo === 'unauthorized'
+        const message = printable(turn.error.message);
+        throw turn.error.codexErrorInfo === 'unauthorized'
           ? RequestError.authRequired(undefined, message)
           : new RequestError(errorCodes.internalError, message);
       }
@@ -94,7 +94,8 @@ export class Session {
   async #carryOut(input: UserInput[], signal: AbortSignal): Promise<Turn | undefined> {
     const thread = this.#thread;
     this.updates.notePrompt();
-    for (const warning of this.#warnings.splice(0)) this.updates.warn(warning);
+    for (const warning of this.#warnings) this.updates.warn(warning);
+    this.#warnings.clear();
     await this.settings.refresh();
     signal.throwIfAborted();
     const send = (message: UserInput[]) =>

@@ -19,22 +19,17 @@ type LentServers = Params<'reins/thread/mcpServers/lend'>['servers'];
 /** The threads that the editor has open. */
 export class Sessions {
   readonly #open = new Map<string, Session>();
-  /** The warnings about a project's configuration follow the start of its thread, and do not name it. */
-  #newest: Session | undefined;
+  #stopWarning: (() => void) | undefined;
 
   constructor(
     private readonly connection: Connection,
     private readonly editor: Editor,
-  ) {
-    connection.listen({
-      notification: ({ method, params }) =>
-        method === 'configWarning' && this.#newest?.warnAtNextPrompt(`${params.summary} ${params.details}`),
-    });
-  }
+  ) {}
 
   get(id: string): Session {
     const session = this.#open.get(id);
     if (!session) throw RequestError.sessionNotFound(id);
+    this.#warnIn(session);
     return session;
   }
 
@@ -79,6 +74,12 @@ export class Sessions {
     await session?.close();
   }
 
+  /** Warnings about the set-up name no thread, so they go to the session that was last opened or used. */
+  #warnIn(session: Session): void {
+    this.#stopWarning?.();
+    this.#stopWarning = this.connection.onSetupWarning((warning) => session.warn(warning));
+  }
+
   async #attach(
     { cwd, additionalDirectories = [], mcpServers = [] }: Setup,
     replays: boolean,
@@ -88,7 +89,7 @@ export class Sessions {
     if (misplaced !== undefined) throw RequestError.invalidParams(undefined, `"${misplaced}" is not an absolute path.`);
     const servers = lentServers(mcpServers);
     const session = new Session(this.connection, this.editor, await open(), additionalDirectories);
-    this.#newest = session;
+    this.#warnIn(session);
     this.#open.set(session.id, session);
     try {
       if (replays) session.narrator.replay();

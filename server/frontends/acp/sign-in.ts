@@ -1,7 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import { Writable } from 'node:stream';
 import {
   type AgentRequestContext,
   type AuthenticateRequest,
@@ -10,12 +6,9 @@ import {
   RequestError,
 } from '@agentclientprotocol/sdk/unstable';
 import type { Connection } from '../../client/connection';
+import { saveKey } from '../cli/sign-in';
+import { openBrowser } from '../cli/terminal';
 import type { Editor } from './editor';
-
-const openers: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
-  darwin: ['open'],
-  win32: [`${process.env.SystemRoot}\\System32\\rundll32.exe`, 'url.dll,FileProtocolHandler'],
-};
 
 export async function requireSignIn(connection: Connection, cwd?: string): Promise<void> {
   const { key, provider, configPath } = await connection.request('reins/setup/read', { cwd });
@@ -77,11 +70,7 @@ export async function authenticate(
       .request('elicitation/create', form)
       .then(({ action }) => action === 'accept' || fail('The sign-in was cancelled.'), reject);
   } else {
-    const [program, ...args] = openers[process.platform] ?? ['xdg-open'];
-    const failToOpen = () => fail(`${program} could not open a browser. Use an API key instead.`);
-    spawn(program, [...args, url], { stdio: 'ignore', detached: true })
-      .on('error', failToOpen)
-      .on('exit', (code) => code && failToOpen());
+    openBrowser(url, (program) => fail(`${program} could not open a browser. Use an API key instead.`));
   }
   try {
     await done;
@@ -92,17 +81,8 @@ export async function authenticate(
   }
 }
 
-/** In a terminal, without showing what is typed. Returns the exit code. */
+/** Returns the exit code. */
 export async function askForKey(connection: Connection): Promise<number> {
-  const { provider } = await connection.request('reins/setup/read', {});
-  const output = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const lines = createInterface({ input: process.stdin, output, terminal: process.stdin.isTTY });
-  process.stderr.write(`API key for ${provider.name}: `);
-  const [apiKey] = await Promise.race([once(lines, 'line'), once(lines, 'close')]);
-  lines.close();
-  process.stderr.write('\n');
-  if (!apiKey) throw new Error('No key was given.');
-  await connection.request('account/login/start', { type: 'apiKey', apiKey, 'reins/provider': provider.id });
-  console.error('Saved.');
+  await saveKey(connection, (await connection.request('reins/setup/read', {})).provider);
   return 0;
 }

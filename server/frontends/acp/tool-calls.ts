@@ -1,9 +1,10 @@
 // Items as ACP's tool calls. Editors render text as Markdown, so all that a command or a tool has said is fenced.
 import { resolve } from 'node:path';
 import type { ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk/unstable';
-import { fenced, plainOutput, revealInvisible } from '../../client/display';
+import { fenced, printable, revealInvisible } from '../../client/display';
 import { describeChange, signedLines, titleOf } from '../../client/item-words';
 import type { FileChange, Item, ItemOf } from '../../protocol/items';
+import { inertMarkdown } from './inert-markdown';
 
 const kinds: Partial<Record<Item['type'], ToolKind>> = {
   webSearch: 'fetch',
@@ -17,7 +18,7 @@ export const block = (text: string, language = ''): ToolCallContent => ({
   content: { type: 'text', text: fenced(text, language) },
 });
 
-export const outputOf = (output: string | null | undefined) => (output ? [block(plainOutput(output).trimEnd())] : []);
+export const outputOf = (output: string | null | undefined) => (output ? [block(printable(output).trimEnd())] : []);
 
 export const hunksOf = (change: FileChange) =>
   block(
@@ -29,7 +30,7 @@ export const hunksOf = (change: FileChange) =>
 export function toolCallOf(item: Item, cwd: string): ToolCall | undefined {
   const title = titleOf(item, cwd);
   if (title === undefined) return undefined;
-  const call = { toolCallId: item.id, title: revealInvisible(title), kind: kinds[item.type] ?? 'other' };
+  const call = { toolCallId: item.id, title: inertMarkdown(revealInvisible(title)), kind: kinds[item.type] ?? 'other' };
   switch (item.type) {
     case 'commandExecution':
       return { ...call, ...commandCall(item) };
@@ -47,9 +48,11 @@ export function toolCallOf(item: Item, cwd: string): ToolCall | undefined {
 
 function commandCall({ command, cwd, commandActions: actions }: ItemOf<'commandExecution'>): Partial<ToolCall> {
   const types = actions.map(({ type }) => type);
+  const kind = types.includes('unknown') ? 'execute' : types.every((type) => type === 'read') ? 'read' : 'search';
   return {
-    title: revealInvisible(command),
-    kind: types.includes('unknown') ? 'execute' : types.every((type) => type === 'read') ? 'read' : 'search',
+    // What the user may be asked to run gets no backslash that it does not have.
+    title: kind === 'execute' ? revealInvisible(command) : inertMarkdown(revealInvisible(command)),
+    kind,
     locations: actions.flatMap((action) => (action.type === 'read' ? { path: resolve(cwd, action.path) } : [])),
     rawInput: { command, cwd },
   };

@@ -1,9 +1,7 @@
 import type { Connection } from '../../client/connection';
 import { parseCommandLine, type ServeInProcess, UsageError } from '../../command-line';
 import { withConnection } from '../servers';
-import { chooseProvider, isSaved, signInWithBrowser } from './sign-in';
-import { readStdin } from './stdin';
-import { askHidden } from './terminal';
+import { chooseProvider, isSaved, saveKey, signInWithBrowser } from './sign-in';
 
 export const usage = `Usage: reins login [--no-browser]
        reins login --with-api-key [--provider ID]
@@ -48,13 +46,6 @@ export async function run(args: string[], serve: ServeInProcess): Promise<number
       console.log(`To use it, set model_provider = "${provider.id}" and a model of its own in ${configPath}.`);
     return 0;
   });
-}
-
-async function saveKey(connection: Connection, { id, name }: { id: string; name: string }): Promise<void> {
-  const apiKey = process.stdin.isTTY ? await askHidden(`API key for ${name}: `) : (await readStdin()).text;
-  if (!apiKey?.trim()) throw new UsageError('No key was given on standard input.');
-  await connection.request('account/login/start', { type: 'apiKey', apiKey, 'reins/provider': id });
-  console.log(`Saved the API key for ${name}.`);
 }
 
 async function showStatus(connection: Connection, id: string | undefined): Promise<number> {

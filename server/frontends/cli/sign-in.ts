@@ -1,6 +1,8 @@
 import type { Connection } from '../../client/connection';
+import { printable } from '../../client/display';
 import { UsageError } from '../../command-line';
-import { printable, showSignInPage } from './terminal';
+import { readStdin } from './stdin';
+import { askHidden, showSignInPage } from './terminal';
 
 /** Shows the address that `begin` gets, and waits for the browser to come back. */
 export async function signInWithBrowser(
@@ -34,3 +36,10 @@ export async function chooseProvider(connection: Connection, id: string | undefi
 }
 
 export const isSaved = ({ key }: { key: string }) => key === 'saved' || key === 'chatgpt';
+
+export async function saveKey(connection: Connection, { id, name }: { id: string; name: string }): Promise<void> {
+  const apiKey = process.stdin.isTTY ? await askHidden(`API key for ${name}: `) : (await readStdin()).text;
+  if (!apiKey?.trim()) throw new UsageError('No key was given on standard input.');
+  await connection.request('account/login/start', { type: 'apiKey', apiKey, 'reins/provider': id });
+  console.log(`Saved the API key for ${name}.`);
+}

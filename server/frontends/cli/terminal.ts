@@ -1,11 +1,7 @@
 // What the command-line tools do with a terminal.
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { plainOutput } from '../../client/display';
-
-/** Text from a model, a command or a server, with nothing left that a terminal would act on. */
-export const printable = (text: string) =>
-  plainOutput(text).replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '');
+import { printable } from '../../client/display';
 
 /** JSON allows these raw, but terminals act on some, and readers of lines split on others. */
 export const printableJson = (value: unknown, indent?: number) =>
@@ -39,9 +35,13 @@ const openers: Record<string, string[]> = {
 export function showSignInPage(url: string, mayOpen: boolean): void {
   console.error(`To sign in, open this address in a browser on this machine:\n\n${printable(url)}\n`);
   // An MCP server chooses its address, and other schemes start other programs.
-  if (!mayOpen || !process.stdin.isTTY || !process.stderr.isTTY || !/^https?:\/\//i.test(url)) return;
-  const [program, ...args] = openers[process.platform] ?? ['xdg-open'];
-  spawn(program as string, [...args, url], { stdio: 'ignore', detached: true })
-    .on('error', () => {})
+  if (mayOpen && process.stdin.isTTY && process.stderr.isTTY && /^https?:\/\//i.test(url)) openBrowser(url, () => {});
+}
+
+export function openBrowser(url: string, failed: (program: string) => void): void {
+  const [program = 'xdg-open', ...args] = openers[process.platform] ?? [];
+  spawn(program, [...args, url], { stdio: 'ignore', detached: true })
+    .on('error', () => failed(program))
+    .on('exit', (code) => code && failed(program))
     .unref();
 }

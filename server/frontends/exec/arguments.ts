@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { sandboxesNarrowestFirst } from '../../client/modes';
 import { parseCommandLine, UsageError } from '../../command-line';
-import type { SandboxMode } from '../../protocol/permissions';
 import { remoteOptions, remoteServer, remoteUsage } from '../servers';
 
 export const usage = `Usage: reins exec [OPTIONS] [PROMPT]
@@ -88,9 +88,6 @@ const only: [Action[], Option[]][] = [
   ],
 ];
 
-/** From the narrowest to the widest. */
-export const sandboxModes: SandboxMode[] = ['read-only', 'workspace-write', 'danger-full-access'];
-
 export type Invocation = ReturnType<typeof parseInvocation>;
 
 export function parseInvocation(args: string[]) {
@@ -114,7 +111,7 @@ export function parseInvocation(args: string[]) {
     throw new UsageError('Give only one of --uncommitted, --base, --commit and instructions.');
 
   const bypasses = values['dangerously-bypass-approvals-and-sandbox'] || values.yolo;
-  const sandbox = oneOf('sandbox', values.sandbox, sandboxModes);
+  const sandbox = oneOf('sandbox', values.sandbox, sandboxesNarrowestFirst);
   if (bypasses && ((sandbox ?? 'danger-full-access') !== 'danger-full-access' || values['full-auto']))
     throw new UsageError('The options ask both for a sandbox and for none.');
   const remote = remoteServer(values, overrides);

@@ -1,9 +1,10 @@
 // The JSON lines that `@openai/codex-sdk` reads.
+import { retryOf } from '../../client/notices';
 import type { Finding, Item } from '../../protocol/items';
 import type { Notification } from '../../protocol/methods';
 import type { TokenCounts } from '../../protocol/threads';
 import { printableJson } from '../cli/terminal';
-import { type Reporter, retryNotice, type Start } from './reporter';
+import type { Reporter, Start } from './reporter';
 
 const statuses = { inProgress: 'in_progress', completed: 'completed', failed: 'failed', declined: 'failed' };
 
@@ -38,7 +39,7 @@ export class EventReporter implements Reporter {
       const fields = this.#fieldsOf(item);
       if (fields) this.#emitItem(method.replace('/', '.'), item.id, fields);
     }
-    if (method === 'error' && params.willRetry) emit('error', { message: retryNotice(params) });
+    if (method === 'error' && params.willRetry) emit('error', { message: retryOf(params) });
     if (method === 'turn/plan/updated') {
       const type = this.#plan ? 'item.updated' : 'item.started';
       const items = params.plan.map(({ step, status }) => ({ text: step, completed: status === 'completed' }));

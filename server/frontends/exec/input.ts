@@ -1,10 +1,9 @@
 // The message, from the arguments and standard input.
 import { once } from 'node:events';
-import { existsSync, fstatSync, readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, fstatSync } from 'node:fs';
 import { UsageError } from '../../command-line';
-import type { UserInput } from '../../protocol/items';
 import { limits } from '../../protocol/limits';
+import { imageInput } from '../cli/images';
 import { readStdin } from '../cli/stdin';
 import type { Invocation } from './arguments';
 
@@ -44,17 +43,5 @@ async function expectsInput(hasPrompt: boolean, { warn, late }: InputEvents): Pr
   return false;
 }
 
-export function readImages({ image = [], remote }: Invocation): UserInput[] {
-  return image
-    .flatMap((name) => (existsSync(name) ? name : name.split(',')))
-    .map((name) => {
-      const stats = statSync(name, { throwIfNoEntry: false });
-      if (!stats?.isFile()) throw new UsageError(`There is no image ${resolve(name)}.`);
-      if (stats.size > limits.imageBytes)
-        throw new UsageError(`${name} is over the limit of ${limits.imageBytes} bytes.`);
-      // The server finds the format from the bytes.
-      return remote
-        ? { type: 'image', url: `data:;base64,${readFileSync(name, 'base64')}` }
-        : { type: 'localImage', path: resolve(name) };
-    });
-}
+export const readImages = ({ image = [], remote }: Invocation) =>
+  image.flatMap((name) => (existsSync(name) ? name : name.split(','))).map((name) => imageInput(name, !!remote));

@@ -1,27 +1,29 @@
 import type { Connection } from '../../client/connection';
 import type { Config } from '../../config/schema';
 
-/**
- * There is no later turn for a slow server's tools to join, so each gets the few seconds that a status request waits.
- * A `required` one gets its whole start-up time, and the run fails without it.
- */
-export async function awaitMcpServers(
-  connection: Connection,
-  { mcp_servers = {} }: Config,
-  cwd: string,
-  warn: (message: string) => void,
-): Promise<void> {
+/** The turn waits for no other. A `required` one gets its whole start-up time, and the run fails without it. */
+export async function awaitRequiredServers(connection: Connection, { mcp_servers = {} }: Config, cwd: string) {
   const waits = Object.entries(mcp_servers).map(async ([serverName, { required }]) => {
+    if (!required) return;
     const look = async () =>
       (await connection.requestSurely('mcpServerStatus/list', { serverName, 'reins/cwd': cwd })).data[0];
     let status = await look();
-    while (required && status?.runtimeStatus === 'starting') status = await look();
-    if (status?.runtimeStatus === 'starting')
-      warn(`The MCP server ${serverName} is still starting. To wait for it, set required = true in its table.`);
-    if (!status?.toolsError) return;
-    const problem = `The MCP server ${serverName} could not start. ${status.toolsError}`;
-    if (required) throw new Error(problem);
-    warn(problem);
+    while (status?.runtimeStatus === 'starting') status = await look();
+    if (status?.toolsError) throw new Error(`The MCP server ${serverName} could not start. ${status.toolsError}`);
   });
   await Promise.all(waits);
+}
+
+/** Returns the means to get a warning for each server that is still starting, as no later turn will have its tools. */
+export function watchLateServers(connection: Connection): () => string[] {
+  const starting = new Set<string>();
+  connection.listen({
+    notification: ({ method, params }) =>
+      method === 'mcpServer/startupStatus/updated' &&
+      starting[params.status === 'starting' ? 'add' : 'delete'](params.name),
+  });
+  return () =>
+    [...starting].map(
+      (name) => `The MCP server ${name} had not started by the end. To wait for it, set required = true in its table.`,
+    );
 }

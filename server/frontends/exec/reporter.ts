@@ -19,6 +19,3 @@ export interface Reporter {
   /** At any time, also before `start`. */
   fail(message: string, bySignal: boolean): void;
 }
-
-export const retryNotice = ({ error }: Notification<'error'>['params']) =>
-  [error.message, error.additionalDetails].filter(Boolean).join(': ');

@@ -1,10 +1,12 @@
 import type { Connection } from '../../client/connection';
+import { despiteCuts } from '../../client/despite-cuts';
 import { FollowedThread, type TurnParams } from '../../client/followed-thread';
+import { turnIdIn } from '../../client/timeline';
 import type { Config } from '../../config/schema';
 import type { Notification, Params } from '../../protocol/methods';
 import { untilAborted } from '../../until-aborted';
 import type { Invocation } from './arguments';
-import { awaitMcpServers } from './mcp-servers';
+import { awaitRequiredServers, watchLateServers } from './mcp-servers';
 import { openThread } from './open-thread';
 import type { Reporter } from './reporter';
 import { turnSettings } from './turn-settings';
@@ -19,12 +21,10 @@ export async function runTurn(
   reporter: Reporter,
   signal: AbortSignal,
 ) {
-  connection.listen({
-    notification: ({ method, params }) =>
-      method === 'configWarning' && reporter.warn(`${params.summary} ${params.details}`),
-    lost: (cause) => reporter.warn(`Reconnecting. ${cause}`),
-  });
-  const opened = await openThread(connection, invocation);
+  connection.onSetupWarning((warning) => reporter.warn(warning));
+  connection.listen({ lost: (cause) => reporter.warn(`Reconnecting. ${cause}`) });
+  const lateServers = watchLateServers(connection);
+  const opened = await openThread(despiteCuts(connection), invocation);
   const thread = new FollowedThread(connection, opened, { approve: () => 'decline' });
   // They can come before the turn's id is known.
   const early: Notification[] = [];
@@ -39,11 +39,11 @@ export async function runTurn(
   receive = (notification) => {
     const { method, params } = notification;
     if (method === 'warning') reporter.warn(params.message);
-    if (('turn' in params ? params.turn.id : 'turnId' in params && params.turnId) === turnId)
-      reporter.notification(notification);
+    if (turnIdIn(notification) === turnId) reporter.notification(notification);
   };
   early.forEach(receive);
   const turn = await thread.outcome(turnId, signal);
+  for (const warning of lateServers()) reporter.warn(warning);
   return { turn, usage: thread.usage?.total };
 }
 
@@ -71,7 +71,6 @@ async function startTurn(
     reporter.warn('The mode is Ask First, so edits and most commands will be refused. --full-auto allows them.');
   if (invocation.roots && sandbox === 'read-only')
     reporter.warn('--add-dir makes nothing writable in a read-only sandbox. Add --sandbox workspace-write.');
-  const servers = awaitMcpServers(connection, read.config as Config, cwd, (message) => reporter.warn(message));
-  await untilAborted(servers, signal);
+  await untilAborted(awaitRequiredServers(connection, read.config as Config, cwd), signal);
   return start(await thread.send({ ...overrides, ...task, cwd }), `sandbox ${sandbox}`);
 }

@@ -1,12 +1,12 @@
 import { styleText } from 'node:util';
-import { revealInvisible, shorten } from '../../client/display';
+import { printable, revealInvisible, shorten } from '../../client/display';
 import { titleOf } from '../../client/item-words';
+import { retryOf } from '../../client/notices';
 import type { Item } from '../../protocol/items';
 import type { Notification } from '../../protocol/methods';
 import type { TokenCounts } from '../../protocol/threads';
-import { printable } from '../cli/terminal';
 import type { Invocation } from './arguments';
-import { type Reporter, retryNotice, type Start } from './reporter';
+import type { Reporter, Start } from './reporter';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -31,7 +31,7 @@ export class TextReporter implements Reporter {
   notification({ method, params }: Notification): void {
     if (method === 'item/started' && params.item.type !== 'webSearch') this.#title(params.item);
     if (method === 'item/completed') this.#complete(params.item);
-    if (method === 'error' && params.willRetry) this.warn(retryNotice(params));
+    if (method === 'error' && params.willRetry) this.warn(retryOf(params));
     if (method === 'turn/plan/updated') {
       this.#flush();
       this.#print(params.plan.map(({ status, step }) => `${marks[status]} ${step}`).join('\n'));

@@ -1,18 +1,16 @@
 // What the one turn runs with. The thread keeps none of it, so the sidebar finds its mode as it was.
 import type { TurnParams } from '../../client/followed-thread';
+import { sandboxesNarrowestFirst, sandboxModeOf } from '../../client/modes';
 import type { Config } from '../../config/schema';
 import type { Result } from '../../protocol/methods';
-import type { SandboxMode, SandboxPolicy } from '../../protocol/permissions';
-import { type Invocation, sandboxModes } from './arguments';
+import type { SandboxMode } from '../../protocol/permissions';
+import type { Invocation } from './arguments';
 
 const profileIds = {
   'read-only': ':read-only',
   'workspace-write': ':workspace',
   'danger-full-access': ':danger-full-access',
 } as const;
-
-const modeOfPolicy = ({ type }: SandboxPolicy): SandboxMode =>
-  type === 'readOnly' ? 'read-only' : type === 'workspaceWrite' ? 'workspace-write' : 'danger-full-access';
 
 export function turnSettings(invocation: Invocation, thread: Result<'thread/start'>, read: Result<'config/read'>) {
   const config = read.config as Config;
@@ -24,13 +22,15 @@ export function turnSettings(invocation: Invocation, thread: Result<'thread/star
       source?.type === 'sessionFlags' || (source?.type === 'user' && source.profile && invocation.profile);
     return isGiven && !invocation.remote ? config[key] : undefined;
   };
-  const modeOfProfile = (id: string | undefined) => sandboxModes.find((mode) => profileIds[mode] === id);
+  const modeOfProfile = (id: string | undefined) => sandboxesNarrowestFirst.find((mode) => profileIds[mode] === id);
 
   const chosen = invocation.sandbox ?? modeOfProfile(given('default_permissions')) ?? given('sandbox_mode');
   const configured =
     modeOfProfile(config.default_permissions) ??
     (sourceOf('sandbox_mode')?.type === 'packagedDefaults' ? 'read-only' : config.sandbox_mode);
-  const narrower = sandboxModes.find((mode) => mode === configured || mode === modeOfPolicy(thread.sandbox));
+  const narrower = sandboxesNarrowestFirst.find(
+    (mode) => mode === configured || mode === sandboxModeOf(thread.sandbox),
+  );
   const sandbox = chosen ?? (narrower as SandboxMode);
   // With `never` the model knows that nobody is there. For Ask First it would allow what the user wants to be asked.
   const asksFirst = !invocation.neverAsks && (given('approval_policy') ?? thread.approvalPolicy) === 'untrusted';

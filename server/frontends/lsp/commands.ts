@@ -29,7 +29,7 @@ export function commandsOf(connection: Connection, project: Project, request: Re
     const open = project.documents.get(uri);
     if (open && plain(open.getText()) !== plain(savedText(path)))
       throw new Error(`Save ${relative(root, path)} first: Reins works on the file on the disk.`);
-    return turns.perform(root, taskFor(relative(root, path)));
+    return turns.perform(root, project.roots, taskFor(relative(root, path)));
   }
 
   function findingAt(uri: string, id: string) {

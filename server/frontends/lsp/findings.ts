@@ -1,6 +1,7 @@
 import { type CodeAction, CodeActionKind, type Diagnostic, DiagnosticSeverity, Range } from 'vscode-languageserver';
 import { lineHashes, locate } from '../../client/anchors';
 import type { Request } from '../../client/client';
+import { printable } from '../../client/display';
 import { findingSource, type Task } from '../../client/language';
 import type { AnchoredFinding } from '../../protocol/items';
 
@@ -47,7 +48,7 @@ export class Findings {
         range: Range.create(first, Math.max(0, lines[first]?.search(/\S/) ?? 0), last, lines[last]?.length ?? 0),
         severity: severities[finding.severity],
         source: findingSource,
-        message: `${finding.title}\n${finding.body}`,
+        message: printable(`${finding.title}\n${finding.body}`),
       };
       return [{ id, finding, diagnostic }];
     });
@@ -60,7 +61,7 @@ export function findingActions(uri: string, placed: Placed[], { start, end }: Ra
   );
   return here.flatMap(({ id, finding, diagnostic }) => {
     const action = (words: string, command: string) => {
-      const title = here.length > 1 ? `${words}: ${finding.title}` : words;
+      const title = here.length > 1 ? `${words}: ${printable(finding.title)}` : words;
       const kind = CodeActionKind.QuickFix;
       return { title, kind, diagnostics: [diagnostic], command: { title, command, arguments: [uri, id] } };
     };

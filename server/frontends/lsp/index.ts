@@ -7,6 +7,8 @@ import {
   HoverRequest,
   MessageType,
   ResponseError,
+  StreamMessageReader,
+  StreamMessageWriter,
   TextDocumentSyncKind,
 } from 'vscode-languageserver/node';
 import type { Request } from '../../client/client';
@@ -20,7 +22,7 @@ import { completeConfig } from './config-completion';
 import { pathOf, rootOf } from './files';
 import { Findings, findingActions } from './findings';
 import { Harness } from './harness';
-import { OwnTurns, tell } from './own-turns';
+import { OwnTurns, tell, warningOnce } from './own-turns';
 import { Project } from './project';
 import { todoLenses } from './todos';
 
@@ -31,12 +33,18 @@ export const usage = `Usage: reins lsp
 
 Serves the Language Server Protocol on standard input and output.`;
 
-/** The library ends the process when the editor leaves. */
-export function run(args: string[]): Promise<never> {
+/** Returns at the end of the input. At the editor's `exit`, the library ends the process. */
+export function run(args: string[]): Promise<number> {
   // Editors add these when they start a language server.
   const { overrides } = parseCommandLine(args, { stdio: { type: 'boolean' }, clientProcessId: { type: 'string' } });
-  const connection = createConnection(process.stdin, process.stdout);
-  const harness = new Harness(overrides);
+  const [reader, writer] = [new StreamMessageReader(process.stdin), new StreamMessageWriter(process.stdout)];
+  // The library would pass over what it cannot read, without a word.
+  reader.onError(({ message }) => {
+    const refusal = { jsonrpc: '2.0', id: null, error: { code: ErrorCodes.ParseError, message } };
+    writer.write(refusal).catch(() => {});
+  });
+  const connection = createConnection(reader, writer);
+  const harness = new Harness(overrides, warningOnce(connection));
   let options: LanguageOptions = {};
   let commands: Commands = {};
   let can = { refreshLenses: false, changeFolders: false };
@@ -114,6 +122,10 @@ export function run(args: string[]): Promise<never> {
     return null;
   });
 
+  let exitCode = 1;
+  connection.onShutdown(() => {
+    exitCode = 0;
+  });
   connection.listen();
-  return new Promise(() => {});
+  return new Promise((resolve) => reader.onClose(() => resolve(exitCode)));
 }

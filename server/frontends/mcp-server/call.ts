@@ -1,7 +1,9 @@
 import type { Connection } from '../../client/connection';
-import { plainOutput, revealInvisible, shorten } from '../../client/display';
+import { printable, revealInvisible, shorten } from '../../client/display';
 import { FollowedThread } from '../../client/followed-thread';
 import { answerOf, titleOf } from '../../client/item-words';
+import { retryOf } from '../../client/notices';
+import { latestItem } from '../../client/timeline';
 import { messageOf } from '../../protocol/errors';
 import type { ApprovalRequest, Notification, Result } from '../../protocol/methods';
 import type { Decision } from '../../protocol/permissions';
@@ -60,6 +62,7 @@ export class Call {
   /** Runs the turn. Never throws, and has left the thread by the time that the outcome is known. */
   async run(connection: Connection, prompt: string, open: () => Promise<Result<'thread/start'>>): Promise<void> {
     let thread: FollowedThread | undefined;
+    const stopListening = connection.onSetupWarning((warning) => this.#notes.push(`Warning: ${warning}`));
     const ending = await open()
       .then((opened) => {
         const followed: FollowedThread = new FollowedThread(connection, opened, {
@@ -72,8 +75,9 @@ export class Call {
         return followed.run({ input: [{ type: 'text', text: prompt }] }, this.#stop.signal);
       })
       .then(endingOf, (error) => ({ texts: [messageOf(error)], isError: true }));
+    stopListening();
     await thread?.leave();
-    const content = plainOutput([...ending.texts, ...this.#notes].filter(Boolean).join('\n\n'));
+    const content = printable([...ending.texts, ...this.#notes].filter(Boolean).join('\n\n'));
     this.#outcome = { threadId: this.threadId, content, isError: ending.isError };
     this.#wake();
   }
@@ -86,13 +90,12 @@ export class Call {
   #hear({ method, params }: Notification, cwd: string): void {
     if (method === 'item/started' && params.item.type !== 'userMessage')
       this.report(titleOf(params.item, cwd) ?? (params.item.type === 'reasoning' ? 'Thinking' : 'Writing'));
-    if (method === 'error' && params.willRetry)
-      this.report(`${params.error.message}: ${params.error.additionalDetails}`);
+    if (method === 'error' && params.willRetry) this.report(retryOf(params));
     if (method === 'warning') this.#notes.push(`Warning: ${params.message}`);
   }
 
   #approve({ turns, opened: { cwd } }: FollowedThread, request: ApprovalRequest, signal: AbortSignal) {
-    const item = turns.at(-1)?.items.findLast(({ id }) => id === request.params.itemId);
+    const item = latestItem(turns, request.params.itemId);
     if (!item || this.#stop.signal.aborted) return 'cancel';
     return new Promise<Decision>((resolve) => {
       const question: Question = {

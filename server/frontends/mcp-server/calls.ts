@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Connection } from '../../client/connection';
+import { sandboxModeOf } from '../../client/modes';
 import type { ApprovalPolicy, SandboxMode } from '../../protocol/permissions';
 import { Call, type Question } from './call';
-import { type Ceiling, requireNoExtras, requireWithin, sandboxModeOf } from './ceiling';
+import { type Ceiling, requireNoExtras, requireWithin } from './ceiling';
 import type { Folders } from './folders';
 
 export const answerLimitMs = 10 * 60_000;

@@ -1,4 +1,5 @@
 // The caller is usually a model. It can give up some of what the user has configured, and never add to it.
+import { sandboxesNarrowestFirst, sandboxModeOf } from '../../client/modes';
 import type { ApprovalPolicy, SandboxMode, SandboxPolicy } from '../../protocol/permissions';
 
 export interface Ceiling {
@@ -6,17 +7,6 @@ export interface Ceiling {
   approvalPolicy: ApprovalPolicy;
   sandbox: SandboxPolicy;
 }
-
-const sandboxModes = {
-  readOnly: 'read-only',
-  workspaceWrite: 'workspace-write',
-  dangerFullAccess: 'danger-full-access',
-  externalSandbox: 'danger-full-access',
-} as const;
-
-const tightestFirst: SandboxMode[] = ['read-only', 'workspace-write', 'danger-full-access'];
-
-export const sandboxModeOf = ({ type }: SandboxPolicy): SandboxMode => sandboxModes[type];
 
 const nameOf = (policy: ApprovalPolicy) =>
   typeof policy === 'string' ? policy : policy.granular.sandbox_approval ? 'on-request' : 'never';
@@ -30,7 +20,7 @@ function refusal(what: string, setting: string, { configPath }: Ceiling): Error 
 
 export function requireWithin(ceiling: Ceiling, sandbox: SandboxMode, approvalPolicy: ApprovalPolicy): void {
   const most = sandboxModeOf(ceiling.sandbox);
-  if (tightestFirst.indexOf(sandbox) > tightestFirst.indexOf(most))
+  if (sandboxesNarrowestFirst.indexOf(sandbox) > sandboxesNarrowestFirst.indexOf(most))
     throw refusal(`the sandbox "${sandbox}"`, `sandbox_mode="${sandbox}"`, ceiling);
   const [wanted, configured] = [nameOf(approvalPolicy), nameOf(ceiling.approvalPolicy)];
   const skipsQuestions = configured === 'untrusted' && wanted !== 'untrusted';

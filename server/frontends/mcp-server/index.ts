@@ -1,10 +1,10 @@
+import { parseJSONRPCMessage, type Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { parseCommandLine, type ServeInProcess } from '../../command-line';
-import { runBridge } from '../bridge';
+import { readMessages, runBridge, writeMessage } from '../bridge';
 import { Calls } from './calls';
 import { Folders } from './folders';
 import { toolServer } from './tools';
-import { LineTransport } from './transport';
 
 export const usage = `Usage: reins mcp-server [--root DIR]...
 
@@ -19,15 +19,15 @@ export function run(args: string[], serve: ServeInProcess): Promise<number> {
   return runBridge(
     'reins_mcp_server',
     () => serve(overrides),
-    (connection) => {
-      connection.listen({
-        notification({ method, params }) {
-          if (method === 'configWarning') console.error(`reins: ${params.summary} ${params.details}`);
-        },
-      });
-      const [calls, transport] = [new Calls(connection, folders), new LineTransport()];
-      serveStdio(({ era }) => toolServer(calls, era), { transport });
-      return transport.ended;
-    },
+    (connection) =>
+      new Promise((ended) => {
+        const calls = new Calls(connection, folders);
+        const transport: Transport = {
+          start: async () => void readMessages((json) => transport.onmessage?.(parseJSONRPCMessage(json))).then(ended),
+          send: writeMessage,
+          close: async () => transport.onclose?.(),
+        };
+        serveStdio(({ era }) => toolServer(calls, era), { transport });
+      }),
   );
 }

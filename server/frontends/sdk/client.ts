@@ -1,11 +1,12 @@
 import { join, resolve } from 'node:path';
-import { Connection, type ConnectionOptions } from '../../client/connection';
+import { Connection } from '../../client/connection';
+import { despiteCuts } from '../../client/despite-cuts';
 import { reinsHome } from '../../config/home';
 import { version } from '../../installation';
 import { messageOf } from '../../protocol/errors';
 import { parseAddress } from '../../transport/address';
 import { spawnLink } from '../../transport/child';
-import { reconnectMs as defaultReconnectMs } from '../servers';
+import { reconnectMs as defaultReconnectMs, type Server } from '../servers';
 import type { Reins, Thread } from './api';
 import { busy } from './busy';
 import { ConnectionError, ReinsError } from './errors';
@@ -14,8 +15,6 @@ import type { ForkOptions, ListOptions, RemoteOptions, SpawnOptions, StartOption
 import type { Method, Params, Result } from './protocol';
 import { Toolset } from './responder';
 import { overridesOf } from './settings';
-
-type Server = Omit<ConnectionOptions, 'clientInfo'>;
 
 const inBackground = true;
 
@@ -61,7 +60,7 @@ export class Client implements Reins {
 
   startThread({ ephemeral, worktree, ...options }: StartOptions = {}): Promise<Thread> {
     return this.#open({ ...options, cwd: options.cwd ?? (this.#isRemote ? undefined : '.') }, (overrides) =>
-      this.#connection.requestSurely('thread/start', { ...overrides, ephemeral, 'reins/worktree': worktree }),
+      despiteCuts(this.#connection)('thread/start', { ...overrides, ephemeral, 'reins/worktree': worktree }),
     );
   }
 
@@ -74,7 +73,7 @@ export class Client implements Reins {
   forkThread(threadId: string, { lastTurn, ephemeral, ...options }: ForkOptions = {}): Promise<Thread> {
     // The fork would offer the model its parent's tools, which nobody would run.
     return this.#open({ ...options, tools: options.tools ?? {} }, (overrides) =>
-      this.#connection.requestSurely('thread/fork', { ...overrides, threadId, lastTurnId: lastTurn?.id, ephemeral }),
+      despiteCuts(this.#connection)('thread/fork', { ...overrides, threadId, lastTurnId: lastTurn?.id, ephemeral }),
     );
   }
 
@@ -119,6 +118,7 @@ export class Client implements Reins {
       const thread = this.#threads.get(id) ?? new OpenThread(this.#connection, opened, () => this.#threads.delete(id));
       this.#threads.set(id, thread);
       thread.update(opened, { approve, ask, elicit, tools });
+      thread.roots = options.roots?.map((root) => this.#directory(root) as string) ?? thread.roots;
       return thread;
     });
   }

@@ -24,6 +24,7 @@ function turnIdOf(turn: { id: string }): string {
 
 export class OpenThread implements Thread {
   readonly id: string;
+  roots: string[] | undefined;
   readonly #followed: FollowedThread;
   readonly #connection: Connection;
   #handlers: Handlers = {};
@@ -181,7 +182,7 @@ export class OpenThread implements Thread {
     const run = new Run(this.#followed, options, hear);
     const earlier = this.#lastRun;
     this.#runs.add(run);
-    const result = this.#call(() => run.perform(input, earlier)).finally(() => this.#runs.delete(run));
+    const result = this.#call(() => run.perform(input, this.roots, earlier)).finally(() => this.#runs.delete(run));
     // The caller gets a promise of its own, so that a failure that nobody handles is still reported.
     this.#lastRun = Promise.allSettled([earlier, result]).then(() => {});
     return { result: result.then((value) => value as TurnResult<Infer<Output>>), stop: () => run.stop() };

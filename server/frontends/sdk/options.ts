@@ -78,6 +78,8 @@ export interface Settings {
 export interface ThreadOptions extends Settings, Callbacks {
   /** On the server's machine. A new thread has this process's directory by default, or else the remote server's. */
   cwd?: string | undefined;
+  /** The other folders of the workspace. The thread keeps them from its next run on. */
+  roots?: readonly string[] | undefined;
 }
 
 export interface StartOptions extends ThreadOptions {

@@ -1,6 +1,7 @@
 // Turns a user's callbacks into answers to the server's requests.
 
 import type { Responder } from '../../client/prompts';
+import { latestItem } from '../../client/timeline';
 import { messageOf } from '../../protocol/errors';
 import type { Answer, ApprovalRequest, ServerRequest } from '../../protocol/methods';
 import type { Decision } from '../../protocol/permissions';
@@ -69,7 +70,7 @@ function approvalOf({ method, params }: ApprovalRequest, turns: readonly Turn[])
   const { reason } = params;
   if (method === 'item/commandExecution/requestApproval')
     return { type: 'command', command: params.command, cwd: params.cwd, reason };
-  const item = turns.at(-1)?.items.findLast(({ id }) => id === params.itemId);
+  const item = latestItem(turns, params.itemId);
   if (item?.type !== 'fileChange') throw new ReinsError('The change that waits for approval is not in the timeline.');
   return { type: 'fileChange', changes: item.changes, reason };
 }

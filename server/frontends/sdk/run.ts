@@ -1,6 +1,6 @@
 import type { FollowedThread } from '../../client/followed-thread';
 import { answerOf } from '../../client/item-words';
-import { runningTurn } from '../../client/timeline';
+import { runningTurn, turnIdIn } from '../../client/timeline';
 import { messageOf } from '../../protocol/errors';
 import { untilAborted } from '../../until-aborted';
 import type { TurnResult } from './api';
@@ -25,11 +25,6 @@ export async function untilIdle(thread: FollowedThread): Promise<void> {
       // A turn that was rewound is over too.
       if (thread.turns.some(({ id }) => id === turn?.id)) throw error;
     });
-}
-
-function turnIdIn({ params }: Notification): string | undefined {
-  if ('turn' in params) return params.turn.id;
-  return 'turnId' in params ? params.turnId : undefined;
 }
 
 function formatOf(output: Schema) {
@@ -63,7 +58,7 @@ export class Run {
     else this.#stopped.abort();
   }
 
-  async perform(given: Input, earlier: Promise<unknown>): Promise<TurnResult<unknown>> {
+  async perform(given: Input, roots: string[] | undefined, earlier: Promise<unknown>): Promise<TurnResult<unknown>> {
     const { output, signal } = this.options;
     const abort = () => this.#fail(signal?.reason);
     signal?.addEventListener('abort', abort);
@@ -74,7 +69,9 @@ export class Run {
       // A message that is sent during a turn would steer it, and get neither an answer of its own nor its format.
       const isFree = earlier.then(() => untilIdle(this.thread));
       await untilAborted(isFree, this.#stopped.signal);
-      const turn = await this.#follow(() => this.thread.send({ input, outputSchema: format?.schema }));
+      const turn = await this.#follow(() =>
+        this.thread.send({ input, outputSchema: format?.schema, 'reins/roots': roots }),
+      );
       if (this.#failure) throw this.#failure.error;
       if (turn.status === 'failed') throw new TurnFailedError(turn);
       if (turn.status === 'interrupted') throw new TurnInterruptedError(turn);

@@ -40,7 +40,7 @@ export class App implements Ui {
   #tick: NodeJS.Timeout | undefined;
 
   constructor(
-    connection: Connection,
+    private readonly connection: Connection,
     readonly launch: Launch,
     readonly quit: () => void,
   ) {
@@ -56,15 +56,11 @@ export class App implements Ui {
         replaced: () => this.#rewound(),
         ended: (error) => this.session.isConnected && this.#lostThread(error),
       },
+      launch.roots,
     );
     this.#completions = new Completions(this.session, slashCommands);
     this.composer = new Composer(this.screen, this.#completions, (text) => submit(this, text));
     connection.listen({
-      notification: ({ method, params }) => {
-        if (method === 'configWarning') this.#warn(`${params.summary} ${params.details}`);
-        if (method === 'mcpServer/startupStatus/updated' && params.error)
-          this.#warn(`MCP server ${params.name}: ${params.error}`);
-      },
       lost: (cause) => (launch.remote ? this.screen.requestRender() : this.transcript.note(cause, 'error')),
       restored: () => this.screen.requestRender(),
     });
@@ -77,6 +73,7 @@ export class App implements Ui {
   async start(): Promise<void> {
     const { plans, prompt, resumes, resumesLast, threadId } = this.launch;
     await openFirstThread(this);
+    this.connection.onSetupWarning((warning) => this.#warn(warning));
     this.screen.start();
     if (plans) await this.session.setPlanning(true);
     if (prompt) this.send(prompt);

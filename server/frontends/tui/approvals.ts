@@ -1,3 +1,4 @@
+import { latestItem } from '../../client/timeline';
 import type { ApprovalRequest, CommandApproval } from '../../protocol/methods';
 import type { Decision } from '../../protocol/permissions';
 import type { Choice } from './controls/menu';
@@ -36,7 +37,7 @@ export function approvalOffer({ method, params }: ApprovalRequest, { thread, set
         ...ruleChoices(params),
       ],
     };
-  const item = thread.turns.at(-1)?.items.findLast(({ id }) => id === itemId);
+  const item = latestItem(thread.turns, itemId);
   if (item?.type !== 'fileChange') throw new Error('The change is not known, so it cannot be approved.');
   return {
     title: 'Apply this change?',

@@ -11,6 +11,7 @@ Works with Reins in this terminal. Type /help there for the keys and commands.
   --mode MODE                   ask, auto, read-only, full-access or plan.
   -s, --sandbox SANDBOX         read-only, workspace-write or danger-full-access.
   -C, --cd DIRECTORY            The directory to work in.
+  --add-dir DIRECTORY           Another directory of the workspace. Can be repeated.
   -i, --image FILE              Attach an image to the first message. Can be repeated.
 ${remoteUsage}`;
 

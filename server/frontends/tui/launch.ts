@@ -1,10 +1,9 @@
 // What the command line asks for.
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Mode, modes } from '../../client/modes';
 import { parseCommandLine, UsageError } from '../../command-line';
-import type { UserInput } from '../../protocol/items';
-import { limits } from '../../protocol/limits';
+import { imageInput } from '../cli/images';
 import { remoteOptions, remoteServer } from '../servers';
 
 const options = {
@@ -12,6 +11,7 @@ const options = {
   mode: { type: 'string' },
   sandbox: { type: 'string', short: 's' },
   cd: { type: 'string', short: 'C' },
+  'add-dir': { type: 'string', multiple: true },
   image: { type: 'string', short: 'i', multiple: true },
   last: { type: 'boolean' },
   ...remoteOptions,
@@ -32,16 +32,6 @@ function oneOf<Value>(option: string, name: string | undefined, known: Map<strin
   return known.get(name ?? '');
 }
 
-/** A remote server cannot read our files. It tells the format from the bytes. */
-function imageInput(path: string, isRemote: boolean): UserInput {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isFile()) throw new UsageError(`--image: there is no file ${path}.`);
-  if (stats.size > limits.imageBytes) throw new UsageError(`--image: ${path} is over ${limits.imageBytes} bytes.`);
-  return isRemote
-    ? { type: 'image', url: `data:;base64,${readFileSync(path, 'base64')}` }
-    : { type: 'localImage', path: resolve(path) };
-}
-
 export function launchOf(args: string[]) {
   const { values, operands, overrides } = parseCommandLine(args, options, 3);
   const resumes = operands[0] === 'resume';
@@ -56,6 +46,9 @@ export function launchOf(args: string[]) {
   // A server behind a port may be on another machine, where our paths mean nothing.
   const sharesFiles = !values.remote || values.remote.startsWith('unix:');
   const directory = sharesFiles ? resolve(values.cd ?? '.') : (values.cd ?? '.');
+  const roots = values['add-dir']?.map((root) => (sharesFiles ? resolve(root) : root));
+  const missing = sharesFiles && roots?.find((root) => !statSync(root, { throwIfNoEntry: false })?.isDirectory());
+  if (missing) throw new UsageError(`There is no directory ${missing}.`);
   const again = (['remote', 'remote-auth-token-env', 'profile'] as const).flatMap((name) => {
     const value = (values as Record<string, unknown>)[name];
     return typeof value === 'string' ? [`--${name}`, value] : [];
@@ -65,6 +58,7 @@ export function launchOf(args: string[]) {
     address: values.remote,
     overrides,
     directory,
+    roots,
     resumes,
     resumesLast: values.last,
     threadId,

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Connection } from '../../client/connection';
 import { shellQuote } from '../../client/shell-quote';
 import { runningTurn } from '../../client/timeline';
-import { ConnectionRefused, messageOf } from '../../protocol/errors';
+import { ConnectionRefused } from '../../protocol/errors';
 import { childServer, connect, type Server } from '../servers';
 import { App } from './app';
 import type { Launch } from './launch';
@@ -69,8 +69,6 @@ export async function runInterface(launch: Launch): Promise<number> {
     connection = await connect('reins_tui', launch.remote ?? restartingServer(launch.overrides));
     if (!launch.resumes) await requireProvider(connection, launch);
     return await interact(connection, launch);
-  } catch (error) {
-    throw new Error(safeText(messageOf(error)));
   } finally {
     await connection?.close();
   }

@@ -1,5 +1,6 @@
 import type { Request } from '../../client/client';
 import type { Connection } from '../../client/connection';
+import { despiteCuts } from '../../client/despite-cuts';
 import { FollowedThread, type ThreadListener } from '../../client/followed-thread';
 import { type Mode, modeOf, modes } from '../../client/modes';
 import { wasPlanning } from '../../client/planning';
@@ -30,8 +31,10 @@ export class Session {
     private readonly connection: Connection,
     private readonly responder: Responder,
     private readonly listener: ThreadListener,
+    /** The other folders of the workspace. Without them, a thread keeps its own. */
+    private readonly roots: string[] | undefined,
   ) {
-    this.request = connection.request;
+    this.request = despiteCuts(connection);
     connection.listen({
       lost: () => void Object.assign(this, { isConnected: false }),
       restored: () => void Object.assign(this, { isConnected: true }),
@@ -95,7 +98,7 @@ export class Session {
     try {
       await this.#inOrder(async () => {
         const input = [{ type: 'text' as const, text: message.text }, ...message.attachments, ...(await complete())];
-        await thread.send({ input, collaborationMode });
+        await thread.send({ input, collaborationMode, 'reins/roots': this.roots });
       });
     } finally {
       this.sending = this.sending.filter((other) => other !== message);

@@ -59,6 +59,7 @@ export async function run(args: string[], serve: ServeInProcess): Promise<number
 
   const folder = realpathSync('.');
   return withConnection('reins_web', { dial: () => serve(overrides) }, async (backend) => {
+    backend.onSetupWarning((warning) => console.error(`reins: ${warning}`));
     const runner = makeRunner(values, { folder, overrides, backend });
     const info: BackendInfo = { runner: values.runner as BackendInfo['runner'], folder, mostRunning: slots.size };
     // Tasks that work in a folder belong to the backend that is started there.

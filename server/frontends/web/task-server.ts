@@ -116,6 +116,7 @@ export class TaskServer implements Holder {
     try {
       signal.throwIfAborted();
       const connection = await connect('reins_web', { dial: () => link });
+      connection.onSetupWarning((warning) => state.warn(warning));
       // A crash may have come between the making of the thread and its being noted here.
       const opened = await connection.request('thread/resume', { threadId: place.id }).catch((error) => {
         if (state.record.opened) throw error;

@@ -23,6 +23,8 @@ export class TaskState {
   #turns: readonly Turn[] | undefined;
   #announced: TaskDetail | undefined;
   #logTimer: NodeJS.Timeout | undefined;
+  /** The start of a turn clears the warnings, so those from between turns wait for it. */
+  readonly #earlyWarnings = new Set<string>();
 
   constructor(
     readonly files: TaskFiles,
@@ -87,22 +89,25 @@ export class TaskState {
   receive(notification: Notification, opened: Result<'thread/start'>): void {
     const { method, params } = notification;
     this.#turns = reduceTimeline(this.turns, notification);
-    if (lasting.includes(method)) {
-      const others = this.record.lasting.filter((other) => kindOf(other) !== kindOf(notification));
-      this.record = { ...this.record, lasting: [...others, notification] };
-    }
     const last = this.#turns.at(-1);
     if (method === 'turn/completed' && last) this.#tryTo(() => this.files.addTurn(last));
-    this.feed.publish({ type: 'notification', notification });
+    this.#pass(notification);
     if (method === 'turn/started') {
       const stillTrue = this.record.lasting.filter((other) => other.method !== 'warning');
       this.#hold({ lastTurn: 'inProgress', updatedMs: Date.now(), lasting: stillTrue });
+      for (const message of this.#earlyWarnings) this.warn(message);
+      this.#earlyWarnings.clear();
     }
     if (method === 'turn/completed') this.#hold({ lastTurn: params.turn.status, updatedMs: Date.now() });
     if (method === 'thread/settings/updated') {
       this.note({ opened: withoutTurns(opened) });
       this.feed.publish({ type: 'settings', opened: withoutTurns(opened) });
     }
+  }
+
+  warn(message: string): void {
+    if (runningTurn(this.turns)) this.#pass({ method: 'warning', params: { threadId: this.record.id, message } });
+    else this.#earlyWarnings.add(message);
   }
 
   /** The server has gone, and with it the turn. */
@@ -139,6 +144,14 @@ export class TaskState {
     if (this.#phase !== 'stopped' || this.feed.isWatched || this.record.isAhead) return;
     this.#turns = undefined;
     this.feed.forget();
+  }
+
+  #pass(notification: Notification): void {
+    if (lasting.includes(notification.method)) {
+      const others = this.record.lasting.filter((other) => kindOf(other) !== kindOf(notification));
+      this.record = { ...this.record, lasting: [...others, notification] };
+    }
+    this.feed.publish({ type: 'notification', notification });
   }
 
   #hold(changes: Partial<TaskRecord>): void {

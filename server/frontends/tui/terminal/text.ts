@@ -1,15 +1,17 @@
 // Text from elsewhere, made safe and fitted to the terminal's width.
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui';
-import { plainOutput, revealInvisible } from '../../../client/display';
+import { printable, revealInvisible } from '../../../client/display';
 import { dim, plain, type Style } from './style';
 
-const controls = /(?![\n\t])[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;
 /** Characters that draw nothing, although they are neither controls nor format characters. */
 const blank = /\p{Default_Ignorable_Code_Point}/gu;
 const graphemes = new Intl.Segmenter();
 
 /** For prose and output: escapes and controls are dropped. */
-export const safeText = (text: string) => plainOutput(text).replace(controls, '').replaceAll('\t', '    ');
+export const safeText = (text: string) =>
+  printable(text)
+    .replace(/[\p{Zl}\p{Zp}]/gu, '')
+    .replaceAll('\t', '    ');
 
 /** For commands, paths and code: nothing is dropped, and nothing is hidden. */
 export const exactText = (text: string) =>

@@ -5,7 +5,7 @@ import { plainOutput } from '../../../client/display';
 import { messageOf } from '../../../protocol/errors';
 import { limits } from '../../../protocol/limits';
 import type { Link } from '../../../protocol/peer';
-import { jsonlPeer } from '../../../transport/jsonl';
+import { jsonlClient } from '../../../transport/jsonl';
 import { untilAborted } from '../../../until-aborted';
 import { checked } from './checked';
 import type { Engine, Stage } from './engine';
@@ -67,7 +67,7 @@ export class ContainedRunner implements Runner {
       child.kill('SIGKILL');
     };
     const tooLong = () => cutOff(`sent a message of over ${limits.messageBytes} bytes`);
-    const peer = jsonlPeer(child.stdout, child.stdin, 'client', tooLong);
+    const peer = jsonlClient(child.stdout, child.stdin, tooLong);
     child.stdout.on('data', () => child.stdin.writableLength > limits.messageBytes && cutOff('left its input unread'));
     return {
       peer: checked(withRelay(peer, this.backend, modelProvider)),

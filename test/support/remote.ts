@@ -9,10 +9,8 @@ import type { World } from './world';
 
 /** The built server, listening. `token` is the one that it has made, if it has. */
 export async function startListener(world: World, address = 'ws://127.0.0.1:0', ...args: string[]) {
-  const child = spawn(process.execPath, [reins, 'app-server', '--listen', address, ...args], {
-    cwd: world.root,
-    env: world.env,
-  });
+  const [program, ...rest] = [...world.through, process.execPath, reins, 'app-server', '--listen', address, ...args];
+  const child = spawn(program, rest, { cwd: world.root, env: world.env });
   const exited = once(child, 'close');
   const stop = async (signal: NodeJS.Signals = 'SIGTERM') => {
     child.kill(signal);

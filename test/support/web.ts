@@ -21,7 +21,7 @@ export function commitProject({ cwd }: World): void {
 
 /** `reins web`, started in the project. */
 export async function startWeb(world: World, ...args: string[]) {
-  const backend = await startBackend(args, { cwd: world.cwd, env: world.env });
+  const backend = await startBackend(args, { cwd: world.cwd, env: world.env, through: world.through });
   onTestFinished(() => backend.stop());
 
   /** What a page would know of a task from its events. */

@@ -48,6 +48,8 @@ export async function makeWorld({ files = {}, config = '', provider = '' }: Worl
       string,
       string
     >,
+    /** A program, with its arguments, through which listeners, backends and the surfaces' drivers start Reins. */
+    through: [] as string[],
     path: (name: string) => resolve(cwd, name),
     exists: (name: string) => existsSync(world.path(name)),
     read: (name: string) => readFileSync(world.path(name), 'utf8'),

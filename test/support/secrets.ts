@@ -13,6 +13,8 @@ export async function expectNowhere(server: Server, secret: RegExp): Promise<voi
   expect(told(server).match(new RegExp(`.{0,200}(?:${secret.source})`))?.[0]).toBeUndefined();
   const files = readdirSync(server.world.home, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && !['secrets.json', 'config.toml'].includes(entry.name))
+    // Compiled code holds random bytes, among which a short text turns up by chance.
+    .filter(({ parentPath }) => !parentPath.startsWith(join(server.world.home, 'cache', process.version)))
     .map(({ parentPath, name }) => join(parentPath, name));
   expect(files.filter((path) => secret.test(readFileSync(path, 'latin1')))).toEqual([]);
 }

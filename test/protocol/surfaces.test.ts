@@ -287,16 +287,19 @@ test.each([
   expect(output.stdout.match(/"id":null,"error":\{"code":-32700/g)).toHaveLength(2);
 });
 
-test("Reins's own tokens are masked in Full Access, whichever process made them", async () => {
+test("Reins's own tokens are masked in Full Access, also those that another process makes during the turn", async () => {
   const world = await makeWorld();
   const server = await Server.start(world);
   const threadId = await server.startThread('fullAccess');
-  world.model.reply(say('Before.'));
-  await server.turn(threadId);
+  const made = Promise.withResolvers();
+  const print = exec('cd "$REINS_HOME"; cat server-token web/*/token servers/*.json');
+  world.model.reply([wait(made.promise), print], say('Done'));
+  const turn = server.turn(threadId);
+  await soon(() => world.model.requests.length).toBe(1);
   await Promise.all([startListener(world), startWeb(world)]);
   world.write(join(world.home, 'servers/window.json'), '{"token":"dummy-3c1f9a7be20d","pid":1}');
-  world.model.reply(exec('cd "$REINS_HOME"; cat server-token web/*/token servers/*.json'), say('Done'));
-  await server.turn(threadId);
+  made.resolve(undefined);
+  await turn;
   expect(world.model.outputs()[0].match(/\[secret:/g)).toHaveLength(3);
   expect(server.stdout).not.toContain(readFileSync(join(world.home, 'server-token'), 'utf8').trim());
 });

@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema';
 import { isEnvFile } from '../masking/env-file';
+import { learnOwnTokens } from '../masking/own-tokens';
 import { learnEnvironment, learnFiles, learnFolders } from '../masking/sources';
 import { limits } from '../protocol/limits';
 import { entryAt, existing, isWithin } from '../sandbox/paths';
@@ -31,6 +32,7 @@ export class Guard {
   /** Learns the secrets that need no search. */
   glance(folders = workspaceFolders(this.scope.settings)): this {
     learnEnvironment(process.env, this.scope.config);
+    learnOwnTokens();
     this.#warnOfSize([...learnFolders(folders), ...learnFiles(this.#envFiles)]);
     return this;
   }

@@ -91,7 +91,7 @@ for (const [name, from, to] of upgrades) {
     let note;
     for (const context of [3, 12, 100, 100_000]) {
       const hunks = hunksBetween(join(old, file), join(fresh, file), context);
-      const items = await server.play(patch(`*** Update File: ${file}`, hunks.join('\n')));
+      const items = await server.answer(patch(`*** Update File: ${file}`, hunks.join('\n')));
       note = items.find(({ type }) => type === 'fileChange')?.['reins/note'];
       if (note?.includes('several places')) continue;
       counts.hunks += hunks.filter((line) => line === '@@').length;

@@ -1,10 +1,12 @@
-// A stand-in for a model, behind the Responses API on loopback. The tests and the demo write its replies.
+// A stand-in for a model, behind the Responses API on loopback. The tests, the demo and the benchmark write its replies.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 let serial = 0;
+
+export const frame = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 
 /** Parts of a reply. Each writes its events to the stream, and returns its output item if it has one. */
 export const say =
@@ -101,7 +103,7 @@ export async function serveModel(replyTo) {
     if (reply.status) return void response.writeHead(reply.status, reply.headers).end(reply.body);
 
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    const emit = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
+    const emit = (type, fields) => response.write(frame(type, fields));
     const output = [];
     const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
     const id = `resp_${++serial}`;

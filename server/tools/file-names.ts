@@ -4,15 +4,17 @@ import type { Config } from '../config/schema';
 import type { Result } from '../protocol/methods';
 import { realLocation } from '../sandbox/paths';
 import { privacyTest, secrecyOf } from '../sandbox/secrecy';
+import { Shortlist } from './path-shortlist';
 import { ripgrep } from './ripgrep';
 
 const mostMatches = 50;
+const mostScored = 1000;
 const mostPaths = 500_000;
-/** One listing serves the keystrokes of one search. */
-const listingLifetimeMs = 2000;
+/** One listing serves the keystrokes of one search. One that was slow to make serves longer. */
+const lifetimeOf = (makingMs: number) => Math.min(2000 + 10 * makingMs, 15_000);
 
 interface Listing {
-  paths: string[];
+  shortlist: Shortlist;
   directories: Set<string>;
 }
 
@@ -21,7 +23,8 @@ const listings = new Map<string, Promise<Listing>>();
 function listingOf(root: string): Promise<Listing> {
   let listing = listings.get(root);
   if (!listing) {
-    listing = list(root).finally(() => setTimeout(() => listings.delete(root), listingLifetimeMs));
+    const start = performance.now();
+    listing = list(root).finally(() => setTimeout(() => listings.delete(root), lifetimeOf(performance.now() - start)));
     listings.set(root, listing);
   }
   return listing;
@@ -40,7 +43,7 @@ async function list(root: string): Promise<Listing> {
     }
     return paths.push(path) < mostPaths;
   });
-  return { paths, directories };
+  return { shortlist: new Shortlist(paths), directories };
 }
 
 export async function searchFileNames(
@@ -49,13 +52,12 @@ export async function searchFileNames(
   configOf: (root: string) => Config,
 ): Promise<Result<'fuzzyFileSearch'>['files']> {
   if (!query.trim()) return [];
-  const mayMatch = containsInOrder(query);
   const found = await Promise.all(
     roots.map(async (root) => {
-      const { paths, directories } = await listingOf(root);
+      const { shortlist, directories } = await listingOf(root);
       const location = realLocation(root);
       const isPrivate = privacyTest(secrecyOf({ cwd: root }, configOf(root)));
-      const matches = fuzzysort.go(query, paths.filter(mayMatch), { limit: 2 * mostMatches, threshold: 0 });
+      const matches = fuzzysort.go(query, shortlist.for(query, mostScored), { limit: 2 * mostMatches, threshold: 0 });
       return matches
         .filter(({ target }) => !isPrivate(join(location, target)))
         .map(({ target: path, score, indexes }) => ({
@@ -74,27 +76,4 @@ export async function searchFileNames(
     .flat()
     .sort((a, b) => b.score - a.score)
     .slice(0, mostMatches);
-}
-
-/** A quick test that spares the scorer most paths. Those with accents pass, as only the scorer folds them. */
-function containsInOrder(query: string): (path: string) => boolean {
-  const words = query
-    .toLowerCase()
-    .replace(/[^ -~]/g, '')
-    .split(' ')
-    .filter(Boolean);
-  return (path) => {
-    const lower = path.toLowerCase();
-    return (
-      /[^ -~]/.test(path) ||
-      words.every((word) => {
-        let at = 0;
-        for (const letter of word) {
-          at = lower.indexOf(letter, at) + 1;
-          if (at === 0) return false;
-        }
-        return true;
-      })
-    );
-  };
 }

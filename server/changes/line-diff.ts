@@ -10,6 +10,8 @@ export interface Edit {
 /** The search takes quadratic time. So it goes only this far before the text is cut at its unique lines, and again after. */
 const searchLengths = [64, 400];
 const cheapLines = 5000;
+/** Without a comparator the library first hashes every line, which takes far longer than a short search. */
+const withoutHashing = { comparator: (a: string, b: string) => a === b };
 
 /** Each line keeps its ending, so that joining them gives the text back. */
 export function splitLines(text: string): string[] {
@@ -48,7 +50,7 @@ export function lineEdits(old: string[], fresh: string[]): Edit[] {
     // Unique lines are lined up first where that is cheap, so that a brace never counts for more than a real line.
     const parts =
       (round > 0 || removed + added > cheapLines) &&
-      diffArrays(a, b, { maxEditLength: searchLengths[round] as number });
+      diffArrays(a, b, { maxEditLength: searchLengths[round] as number, ...(round === 0 && withoutHashing) });
     if (parts) {
       for (const { added, removed, count } of parts) {
         if (added || removed) add(from, removed ? count : 0, added ? count : 0);
@@ -69,18 +71,25 @@ export function lineEdits(old: string[], fresh: string[]): Edit[] {
 
 /** The longest run, in order, of the lines that each side has exactly once. */
 function anchors(a: string[], b: string[]): [number, number][] {
-  const uniqueIn = (lines: string[]) => {
-    const places = new Map<string, number>();
-    for (const [index, line] of lines.entries()) places.set(line, places.has(line) ? -1 : index);
-    return places;
-  };
-  const inB = uniqueIn(b);
+  const [unseen, repeated] = [-1, -2];
+  const firstInA = new Map<string, number>();
+  const partners = new Int32Array(a.length).fill(unseen);
+  for (const [index, line] of a.entries()) {
+    const first = firstInA.get(line);
+    if (first === undefined) firstInA.set(line, index);
+    else partners[first] = repeated;
+  }
+  for (const [other, line] of b.entries()) {
+    const first = firstInA.get(line);
+    if (first !== undefined) partners[first] = partners[first] === unseen ? other : repeated;
+  }
   type Link = { pair: [number, number]; previous: Link | undefined };
   const ends: Link[] = [];
-  for (const [line, index] of uniqueIn(a)) {
-    const other = inB.get(line) ?? -1;
-    if (index < 0 || other < 0) continue;
-    let [low, high] = [0, ends.length];
+  for (const [index, other] of partners.entries()) {
+    if (other < 0) continue;
+    // Most lines are in order, and need no search.
+    let low = (ends.at(-1)?.pair[1] ?? -1) < other ? ends.length : 0;
+    let high = ends.length;
     while (low < high) {
       const middle = (low + high) >> 1;
       if ((ends[middle] as Link).pair[1] < other) low = middle + 1;

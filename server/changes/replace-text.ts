@@ -62,7 +62,12 @@ export function replacementHunks(
   return hunks;
 }
 
-const split = (text: string) => (text ? text.replace(/\r?\n$/, '').split(/\r?\n/) : []);
+function split(text: string): string[] {
+  // A plain separator is several times as fast.
+  const lines = text.split(text.includes('\r') ? /\r?\n/ : '\n');
+  if (lines.at(-1) === '') lines.pop();
+  return lines;
+}
 
 /** The lines of a whole file. */
 export const linesOf = (text: string) => split(endsLinesInCr(text) ? text.replaceAll('\r', '\n') : text);

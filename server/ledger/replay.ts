@@ -1,5 +1,6 @@
 // Folds the ledger's entries about one file into a track.
-import type { SavedEntry } from '../store/change-table';
+import type { FileState } from '../changes/file-state';
+import type { SavedEntry, StateRef } from '../store/change-table';
 import type { Store } from '../store/store';
 import { loadState } from './entries';
 import type { Author } from './hunks';
@@ -20,6 +21,8 @@ export interface Replay {
   untracked: { reason: string; turnId: string | undefined } | undefined;
   /** The turn of each of the agent's entries. */
   turns: Map<number, string | undefined>;
+  /** Of the track's current bytes. */
+  hash?: string | undefined;
 }
 
 interface Memo {
@@ -82,11 +85,12 @@ function apply(result: Replay, entry: SavedEntry, scope: Scope, store: Store): v
   // So do undos of later turns alone. What such a turn removed of this one's work is this one's again once it is back.
   if (entry.kind === 'undo' && [...result.turns.keys()].every((seq) => seq < entry.undoes[0])) return;
 
-  const [before, after] = [loadState(store, entry.before), loadState(store, entry.after)];
+  const [before, after] = [stateBefore(result, entry.before, store), loadState(store, entry.after)];
   if (before === undefined || after === undefined) {
     if (isOwn) result.untracked = { reason: pruned, turnId: entry.turnId };
     return;
   }
+  result.hash = entry.after?.hash;
   const caughtUp = track ? advance(track, before) : unchanged(before);
   if (entry.kind === 'undo') {
     result.track = advance(
@@ -100,6 +104,12 @@ function apply(result: Replay, entry: SavedEntry, scope: Scope, store: Store): v
   result.track = result.asLeft = advance(caughtUp, after, { kind: 'agent', seq: entry.seq });
   result.movedFrom = entry.movedFrom ?? result.movedFrom;
   result.turns.set(entry.seq, entry.turnId);
+}
+
+/** Most entries start from the bytes that the one before left. */
+function stateBefore({ track, hash }: Replay, ref: StateRef, store: Store): FileState | undefined {
+  if (!track?.current || !hash || ref?.hash !== hash) return loadState(store, ref);
+  return { kind: ref.kind, mode: ref.mode, bytes: track.current.bytes };
 }
 
 /** To a rewind, an undo of what it covers is one more step to go back over. Any other undo is the user's will. */

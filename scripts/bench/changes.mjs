@@ -3,11 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { patch } from '../lib/scripted-model.mjs';
 import { counted, ms, timed } from './measure.mjs';
-import { checkDone, command, many } from './work.mjs';
+import { addFile, checkDone, command, many } from './work.mjs';
 
 export const title = 'Large changes';
 
-const line = (n) => `  const value${n} = compute(${n}, options);`;
+const line = (n) => `  const v${n} = f(${n});`;
 const source = (lineCount) => many(lineCount, (n) => `${line(n)}\n`).join('');
 const hunk = (n) => ['@@', `-${line(n)}`, `+${line(n)} // changed`];
 const changedLines = ({ cwd }, name) => readFileSync(join(cwd, name), 'utf8').split('// changed').length - 1;
@@ -19,6 +19,7 @@ async function patches({ project, scaled, isReins }) {
   project.write('long.js', source(lineCount));
   const server = await project.launch();
   const threadId = await server.startThread();
+  await server.play(threadId, addFile('warm-up.js'));
   const step = async (name, length) => {
     const edits = many(steps, (n) =>
       patch(`*** Update File: ${name}`, ...hunk(Math.floor((n * length) / steps / spacing) * spacing)),

@@ -56,17 +56,21 @@ async function review({ project, scaled, isReins }) {
   for (const { folder, names } of changes) {
     const threadId = await server.startThread();
     const files = counted(names.length, 'file');
-    const checkFiles = (lineCount) =>
-      assert(
-        names.every((name) => changedLines(project, name) === lineCount),
-        'the files',
-      );
+    // Codex takes tens of milliseconds for each file of a patch.
+    const patched = names.slice(0, Math.ceil(names.length / 10));
+    const countChanged = () => names.reduce((sum, name) => sum + changedLines(project, name), 0);
+    const checkFiles = (lineCount) => assert.equal(countChanged(), lineCount, 'lines changed');
     const sed = command(`find ${folder} -type f -exec sed -i '10s|$| // changed|' {} +`);
     making.push(ms(`Command that edits ${files}`, await timed(() => server.play(threadId, sed))));
-    checkFiles(1);
-    const edits = names.map((name) => [`*** Update File: ${name}`, ...hunk(50)].join('\n'));
-    making.push(ms(`Patch to ${files}`, await timed(() => server.play(threadId, patch(edits.join('\n'))))));
-    checkFiles(2);
+    checkFiles(names.length);
+    const edits = patched.map((name) => [`*** Update File: ${name}`, ...hunk(50)].join('\n'));
+    making.push(
+      ms(
+        `Patch to ${patched.length.toLocaleString('en')} of them`,
+        await timed(() => server.play(threadId, patch(edits.join('\n')))),
+      ),
+    );
+    checkFiles(names.length + patched.length);
     checkDone(server.items.splice(0), 'fileChange', 1);
     if (!isReins) continue;
 
@@ -78,7 +82,7 @@ async function review({ project, scaled, isReins }) {
     reviewing.push(ms("One file's diff", await timed(read)), ms('Undo all', await timed(() => ask('undo'))));
     checkFiles(0);
     reviewing.push(ms('Redo', await timed(() => ask('redo'))), ms('Keep all', await timed(() => ask('keep'))));
-    checkFiles(2);
+    checkFiles(names.length + patched.length);
     await list(0);
   }
   return [...making, ...reviewing];

@@ -12,8 +12,8 @@ const source = (lineCount) => many(lineCount, (n) => `${line(n)}\n`).join('');
 const hunk = (n) => ['@@', `-${line(n)}`, `+${line(n)} // changed`];
 const changedLines = ({ cwd }, name) => readFileSync(join(cwd, name), 'utf8').split('// changed').length - 1;
 
-async function patches({ project, scaled, isReins }) {
-  const [steps, spacing] = [10, 50];
+async function patches({ project, scaled, samples, isReins }) {
+  const [steps, spacing] = [samples(10), 50];
   const lineCount = Math.max(500, scaled(50_000));
   project.write('short.js', source(500));
   project.write('long.js', source(lineCount));

@@ -32,7 +32,7 @@ async function timeLongAnswer(project, count, ask) {
 }
 
 /** Whole processes, from their start to their exit. */
-async function exec({ project, scaled, isReins }) {
+async function exec({ project, scaled, samples, isReins }) {
   const askOf = (program) => async (prompt) => {
     const child = project.spawn(['exec', '-s', 'workspace-write', prompt], program);
     child.stdin.end();
@@ -45,10 +45,10 @@ async function exec({ project, scaled, isReins }) {
   await checkText(project, ask);
   const [commands, tokens] = [scaled(50), scaled(50_000)];
   return [
-    ms('Text turn', await medianTime(5, () => checkText(project, ask))),
+    ms('Text turn', await medianTime(samples(5), () => checkText(project, ask))),
     ms(
       'The same, through the command that npm installs',
-      await medianTime(5, () => checkText(project, askAsInstalled)),
+      await medianTime(samples(5), () => checkText(project, askAsInstalled)),
     ),
     ms('5 commands and a patch', await timeWork(project, 5, ask)),
     ms(`${counted(commands, 'command')} and a patch`, await timeWork(project, commands, ask)),
@@ -76,7 +76,7 @@ const sdks = {
   },
 };
 
-async function sdk({ project, scaled, isReins }) {
+async function sdk({ project, scaled, samples, isReins }) {
   const open = await sdks[isReins ? 'reins' : 'codex'](project);
   const threads = [];
   async function firstAnswer() {
@@ -85,12 +85,12 @@ async function sdk({ project, scaled, isReins }) {
   }
   try {
     await firstAnswer();
-    const first = await medianTime(5, firstAnswer);
+    const first = await medianTime(samples(5), firstAnswer);
     const [{ ask }] = threads;
     const [commands, tokens] = [scaled(50), scaled(50_000)];
     return [
       ms('A new client, a thread and its first answer', first),
-      ms('A later text turn', await medianTime(9, () => checkText(project, ask))),
+      ms('A later text turn', await medianTime(samples(9), () => checkText(project, ask))),
       ms(`${counted(commands, 'command')} and a patch`, await timeWork(project, commands, ask)),
       ms(`An answer of ${counted(tokens, 'token')}`, await timeLongAnswer(project, tokens, ask)),
     ];
@@ -115,19 +115,23 @@ async function listen(project) {
   return async () => project.drive(await overWebsocket(url, token));
 }
 
-async function websocket({ project, scaled }) {
+async function websocket({ project, scaled, samples }) {
   const connect = await listen(project);
   const client = await connect();
   const threadId = await client.startThread();
-  const [tokens, sharedTokens, clientCount] = [scaled(50_000), scaled(5000), 20];
+  const [tokens, sharedTokens, clientCount] = [scaled(50_000), scaled(5000), Math.max(2, samples(20))];
   const figures = [
-    ms('Connect and initialize', await medianTime(5, connect)),
-    ms('Text turn', await medianTime(20, () => client.play(threadId))),
+    ms('Connect and initialize', await medianTime(samples(5), connect)),
+    ms('Text turn', await medianTime(samples(20), () => client.play(threadId))),
   ];
   const alone = await timed(() => hearBurst([client], tokens, () => client.play(threadId, burst(tokens))));
   const others = await repeat(clientCount - 1, connect);
   const joining = await medianTime(others.length, async (n) =>
-    assert.equal((await others[n].request('thread/resume', { threadId })).thread.turns.length, 21, 'turns'),
+    assert.equal(
+      (await others[n].request('thread/resume', { threadId })).thread.turns.length,
+      samples(20) + 1,
+      'turns',
+    ),
   );
   const together = () =>
     Promise.all([...others.map((other) => other.turnEnd(threadId)), client.play(threadId, burst(sharedTokens))]);

@@ -23,25 +23,26 @@ function commitTree({ project, scaled }) {
   git(project, 'commit', '-qm', 'Files');
 }
 
-async function repository({ project, scaled, isReins }) {
+async function repository({ project, scaled, samples, isReins }) {
   git(project, 'checkout', '-q', 'd0/f0.txt');
   project.resetHome();
   const edit = command('echo more >> d0/f0.txt');
+  const steps = samples(20);
   let server = await project.launch();
   let threadId = await server.startThread();
   const first = await timed(() => server.play(threadId, edit));
-  const later = await timed(() => server.play(threadId, ...many(20, () => edit)));
+  const later = await timed(() => server.play(threadId, ...many(steps, () => edit)));
   const loaded = memory(server.pid);
   await project.stop();
   server = await project.launch();
   threadId = await server.startThread();
   const again = await timed(() => server.play(threadId, edit));
-  assert(readFileSync(join(project.cwd, 'd0/f0.txt'), 'utf8').endsWith(` ${'more\n'.repeat(22)}`), 'the edits');
+  assert(readFileSync(join(project.cwd, 'd0/f0.txt'), 'utf8').endsWith(` ${'more\n'.repeat(steps + 2)}`), 'the edits');
   if (isReins)
     assert.equal((await server.request('reins/changes/list', { threadId })).files[0].added, 1, 'lines tracked');
   return [
     ms(`First editing turn in ${counted(scaled(treeFiles), 'file')}`, first, 0.5),
-    ms('Editing command step there', later / 20, 2),
+    ms('Editing command step there', later / steps, 2),
     MB('Memory after those', loaded),
     ms('First editing turn after a restart', again),
   ];

@@ -16,6 +16,8 @@ if (Object.keys(networkInterfaces()).some((name) => name !== 'lo'))
 const programs = alone ? { Reins: reins } : { Reins: reins, Codex: codex };
 const manifests = { Reins: 'package.json', Codex: 'node_modules/@openai/codex/package.json' };
 const scaled = (count) => Math.max(1, Math.round(count * scale));
+/** How often to repeat a quick action. Only a trial at a tiny scale does it less. */
+const samples = (count) => Math.min(count, scaled(10 * count));
 
 /** Spares Codex its optional work at start-up. Reins ignores these keys. */
 const config = `check_for_update_on_startup = false
@@ -47,7 +49,7 @@ async function measure(name, { prepare, run, reinsOnly }, table) {
       const isNew = !projects.has(side);
       if (isNew) projects.set(side, await setUp(side, name));
       const project = projects.get(side);
-      const context = { project, scaled, isReins: side === 'Reins' };
+      const context = { project, scaled, samples, isReins: side === 'Reins' };
       try {
         if (isNew) await prepare?.(context);
         table.add(name, side, await run(context));

@@ -5,7 +5,7 @@ import { addFile, burst, checkDone, checkSums, command, delaysOf, hearBurst, man
 
 export const title = 'Turns';
 
-async function start({ project }) {
+async function start({ project, samples }) {
   async function firstTurn() {
     const figures = {};
     const spawned = performance.now();
@@ -23,7 +23,7 @@ async function start({ project }) {
     return figures;
   }
   // The first makes the home, and warms the disk's cache.
-  const [, ...runs] = await repeat(6, firstTurn);
+  const [, ...runs] = await repeat(1 + samples(5), firstTurn);
   const middle = (name) => median(runs.map((run) => run[name]));
   return [
     ms('Spawn to initialized', middle('ready'), 0.5),
@@ -33,12 +33,12 @@ async function start({ project }) {
   ];
 }
 
-async function chat({ project }) {
+async function chat({ project, samples }) {
   const server = await project.launch();
   const thread = await server.startThread();
-  const turn = await medianTime(20, () => server.play(thread));
-  const first = await medianTime(10, async () => server.play(await server.startThread()));
-  assert.equal(server.items.filter(({ text }) => text === 'Done').length, 30, 'answers');
+  const turn = await medianTime(samples(20), () => server.play(thread));
+  const first = await medianTime(samples(10), async () => server.play(await server.startThread()));
+  assert.equal(server.items.filter(({ text }) => text === 'Done').length, samples(20) + samples(10), 'answers');
   return [ms('Text turn', turn, 6), ms('New thread and its first turn', first, 6)];
 }
 
@@ -59,13 +59,13 @@ async function tools({ project, scaled }) {
   ];
 }
 
-async function stream({ project, scaled }) {
+async function stream({ project, scaled, samples }) {
   const server = await project.launch();
   const thread = await server.startThread();
   const delays = [];
   server.onDelta = (delta) => delays.push(...delaysOf(delta));
-  await server.play(thread, stamps(100, 10));
-  assert.equal(delays.length, 100, 'tokens');
+  await server.play(thread, stamps(samples(100), 10));
+  assert.equal(delays.length, samples(100), 'tokens');
   const count = scaled(50_000);
   const time = await timed(() => hearBurst([server], count, () => server.play(thread, burst(count))));
   return [ms('Token relay delay', median(delays), 0.8), ms(`Burst of ${counted(count, 'token')}`, time, 4)];

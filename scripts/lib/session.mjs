@@ -54,9 +54,9 @@ export async function makeProject({ program = reins, config = '', env: moreEnv, 
     /** Makes a client start its threads in this project, and run turns in which the model makes the given replies. */
     drive: (client) =>
       Object.assign(client, {
-        startThread: async () =>
-          (await client.request('thread/start', { cwd, sandbox: 'workspace-write', approvalPolicy: 'on-request' }))
-            .thread.id,
+        async startThread(approvalPolicy = 'on-request') {
+          return (await client.request('thread/start', { cwd, sandbox: 'workspace-write', approvalPolicy })).thread.id;
+        },
         play: (threadId, ...replies) => client.turn(threadId, model.prompt(...replies)),
       }),
     /** Starts a server on standard input and output, and returns its client. */
@@ -104,10 +104,10 @@ async function end(child) {
 }
 
 async function inOneThread(server, stop) {
-  let threadId = await server.startThread();
+  let threadId = await server.startThread('never');
   return {
     async newThread() {
-      threadId = await server.startThread();
+      threadId = await server.startThread('never');
     },
     request: (method, params) => server.request(method, { threadId, ...params }),
     /** A turn in which the model makes these replies. Returns its items. */

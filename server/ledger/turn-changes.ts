@@ -80,6 +80,8 @@ export class TurnChanges {
 
   /** Call it before an action that may change any file. Throws only if the turn is stopped meanwhile. */
   async observe(label: string, cwd: string, { isConfined = false } = {}): Promise<Observation> {
+    // A look in the middle of the action would keep its half-written files.
+    clearTimeout(this.#preparing);
     const action: Action = { ...this.place, startedMs: Date.now(), label, onChanges: (found) => this.#found(found) };
     this.diagnostics.mark();
     const { roots, tooWide } = rootsOf(this.turn.settings);

@@ -1,12 +1,12 @@
 // The stream of the Chat Completions API, as the many servers that imitate it send it.
 
-import { randomBytes } from 'node:crypto';
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions';
 import type { CompletionUsage } from 'openai/resources/completions';
 import { limits } from '../protocol/limits';
 import { chatBody } from './chat-request';
 import { assistantMessage, type ChatThinking, isJsonObject, type ToolCall, textOf } from './history';
 import { type ModelEvent, type ModelResult, overlongReply, StreamFailure, type WireFormat } from './model';
+import { wellFormed } from './well-formed';
 
 type CallDelta = ChatCompletionChunk.Choice.Delta.ToolCall & { extra_content?: object };
 type Chunk = { type: string; text?: string; thinking?: Chunk[] };
@@ -53,11 +53,7 @@ class ChatReader {
     if (faults.includes(this.#finish)) throw new StreamFailure({ message: `the response failed (${this.#finish})` });
     this.#endThinking('message');
     if (this.#text) this.onEvent({ type: 'outputDone', output: assistantMessage(this.#text) });
-    for (const { index: _, ...call } of this.#calls) {
-      // Nine letters and digits, the only form that every provider takes back.
-      const call_id = call.call_id || randomBytes(5).toString('hex').slice(1);
-      this.onEvent({ type: 'outputDone', output: { ...call, call_id, arguments: call.arguments || '{}' } });
-    }
+    for (const { index: _, ...call } of this.#calls) this.onEvent({ type: 'outputDone', output: wellFormed(call) });
     const usage = this.#usage;
     return {
       usage: usage && {

@@ -3,6 +3,7 @@ import type { Response, ResponseOutputItem, ResponseStreamEvent } from 'openai/r
 import { reasons } from './families';
 import { isToolCall, type Output } from './history';
 import { type ModelResult, StreamFailure, type WireFormat } from './model';
+import { wellFormed } from './well-formed';
 
 export const responses: WireFormat = {
   path: '/responses',
@@ -46,7 +47,7 @@ export const responses: WireFormat = {
     const report = (output: ResponseOutputItem) => {
       sawOutput = true;
       if (['message', 'reasoning', 'web_search_call'].includes(output.type) || isToolCall(output)) {
-        onEvent({ type: 'outputDone', output: output as Output });
+        onEvent({ type: 'outputDone', output: wellFormed(output as Output) });
       }
     };
 

@@ -194,6 +194,20 @@ test('a bad tool call goes back to the model as data', async () => {
   ]);
 });
 
+test('outputs with fields missing do not cost the thread', async () => {
+  const { model, play } = await setUp();
+  const outputs = [
+    { type: 'message', content: 'Bare text' },
+    { type: 'message', role: 'assistant' },
+    { type: 'function_call', call_id: 'nameless' },
+    { type: 'function_call', name: 'exec_command', arguments: { cmd: 'echo ok' } },
+  ];
+  expect((await play(outputs.map((output) => async () => output))).status).toBe('completed');
+  expect(model.outputs()).toEqual([expect.stringContaining('There is no tool'), expect.stringContaining('ok')]);
+  expect((await play()).status).toBe('completed');
+  expect(JSON.stringify(model.requests.at(-1).body.input)).toContain('Bare text');
+});
+
 test('threads run side by side', async () => {
   const { server, model, threadId } = await setUp();
   model.reply(wait(), say('Quick'));

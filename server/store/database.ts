@@ -18,6 +18,7 @@ export class Database {
   readonly #statements = new Map<string, StatementSync>();
   readonly #functions = new Map<string, (text: string) => string>();
   #db: DatabaseSync | undefined;
+  #hasLooked = false;
 
   constructor(
     private readonly path: string,
@@ -80,8 +81,10 @@ export class Database {
 
   #begin(mode: string): void {
     // The file may have been replaced during the wait for the lock, and a commit to the old one would be lost.
-    for (this.sql(`BEGIN ${mode}`).run(); this.#file?.isReplaced; this.sql(`BEGIN ${mode}`).run())
+    for (this.sql(`BEGIN ${mode}`).run(); this.#file?.isReplaced; this.sql(`BEGIN ${mode}`).run()) {
       this.exec('ROLLBACK');
+      this.#open();
+    }
     // A newer Reins may have migrated it since we opened it.
     const version = this.sql('PRAGMA user_version').get()?.user_version as number;
     if (version > migrations.length) throw new NewerStore(version);
@@ -90,13 +93,23 @@ export class Database {
   /** One statement. Outside a transaction it is safe to try again after a repair. */
   #use<T>(work: (db: DatabaseSync) => T): T {
     if (this.#db?.isTransaction) return work(this.#db);
-    const db = !this.#db || this.#file?.isReplaced ? this.#open() : this.#db;
+    const db = !this.#db || this.#hasMoved() ? this.#open() : this.#db;
     try {
       return work(db);
     } catch (error) {
       if (!isDamage(error)) throw error;
       return work(this.#open(error));
     }
+  }
+
+  /** One look serves a run of statements, as it would cost more than most of them. A transaction looks for itself. */
+  #hasMoved(): boolean {
+    if (this.#hasLooked) return false;
+    this.#hasLooked = true;
+    queueMicrotask(() => {
+      this.#hasLooked = false;
+    });
+    return this.#file?.isReplaced ?? false;
   }
 
   #prepared(db: DatabaseSync, text: string): StatementSync {

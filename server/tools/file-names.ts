@@ -51,7 +51,11 @@ export async function searchFileNames(
   roots: string[],
   configOf: (root: string) => Config,
 ): Promise<Result<'fuzzyFileSearch'>['files']> {
-  if (!query.trim()) return [];
+  if (!query.trim()) {
+    // The first letter is about to come.
+    for (const root of roots) listingOf(root).catch(() => {});
+    return [];
+  }
   const found = await Promise.all(
     roots.map(async (root) => {
       const { shortlist, directories } = await listingOf(root);

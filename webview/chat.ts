@@ -1,22 +1,21 @@
 import { attachmentsOf, wordsOf } from '../server/client/attachments';
 import { threadAsMarkdown } from '../server/client/export';
-import type { Host, HostEvent, HostState } from '../server/client/host';
+import type { Host } from '../server/client/host';
 import { runningTurn, withEarlier } from '../server/client/timeline';
 import { messageOf } from '../server/protocol/errors';
 import type { ItemOf } from '../server/protocol/items';
-import type { Notification } from '../server/protocol/methods';
 import { type Restore, Review } from './changes/review';
 import {
   type ChatState,
   initialState,
   type OpenThread,
   openThreadOf,
-  reduceChat,
   savedMode,
   titleOf,
   withNotice,
 } from './chat-state';
-import { asInput, Drafts } from './drafts';
+import { Drafts } from './drafts';
+import { receive } from './host-events';
 import { Queues } from './queues';
 import { Sender } from './sender';
 import { Store } from './store';
@@ -24,9 +23,8 @@ import { Store } from './store';
 /** Enough to fill the view, so that a long thread opens as fast as a short one. */
 const firstItems = 40;
 const earlierItems = 200;
-const screens = { toggleThreads: 'threads', toggleSetup: 'setup', toggleSettings: 'settings' } as const;
 
-/** The open thread, kept in step with the host. Views only read the store, and call the methods here and on the parts. */
+/** The open thread, and what the user can do with it. Views only read the store, and call the methods here and on the parts. */
 export class Chat {
   readonly store: Store<ChatState>;
   readonly drafts: Drafts;
@@ -42,8 +40,8 @@ export class Chat {
     this.queues = new Queues(host, this.store);
     this.sender = new Sender(this);
     this.review = new Review(host, this.store, this.report);
-    host.listen((event) => this.#receive(event));
-    this.#announceView();
+    host.listen((event) => receive(this, event));
+    this.announceView();
   }
 
   get #state() {
@@ -58,17 +56,18 @@ export class Chat {
     this.#select(threadId);
     this.store.set({ dismissedFocus: null });
     this.show('chat');
-    void this.#resume();
+    void this.resume();
   }
 
-  adopt(thread: OpenThread): void {
-    this.#select(thread.id, thread);
-    this.#announceView();
+  /** Takes a thread that has just been made, or none when the open one has gone, and stays on its screen. */
+  adopt(thread: OpenThread | undefined): void {
+    this.#select(thread?.id, thread);
+    this.announceView();
   }
 
   show(screen: ChatState['screen']): void {
     this.store.set({ screen, focusRequests: this.#state.focusRequests + 1 });
-    this.#announceView();
+    this.announceView();
   }
 
   async loadEarlier(): Promise<void> {
@@ -142,86 +141,7 @@ export class Chat {
       withNotice(this.#state, { threadId: this.#state.threadId, severity: 'error', text: messageOf(error) }),
     );
 
-  #receive(event: HostEvent): unknown {
-    switch (event.type) {
-      case 'state':
-        return this.#enter(event.state);
-      case 'notification':
-        return this.#notice(event.notification);
-      case 'approvals':
-        return this.store.set({ approvals: event.waiting });
-      case 'questions':
-        return this.store.set({ questions: event.waiting });
-      case 'leftOut':
-        return this.store.set({ leftOut: event.parts });
-      case 'editorFocus':
-        return this.store.set({ editorFocus: event.focus });
-      case 'compose': {
-        const message = { text: event.text ?? '', attachments: event.attachments.map(asInput) };
-        this.show('chat');
-        return event.send ? this.sender.send(message) : this.drafts.restore(message);
-      }
-      case 'changesOutdated':
-        return this.review.refresh();
-      case 'openThread':
-        return this.open(event.threadId);
-      case 'newThread':
-        return this.open();
-      case 'exportThread':
-        return this.export();
-      case 'runDoctor':
-        this.store.set({ wantsDoctor: true });
-        return this.show('settings');
-      case 'focusComposer':
-        return this.show('chat');
-      case 'configSaved':
-        return this.refreshSetup();
-      default:
-        return this.show(this.#state.screen === screens[event.type] ? 'chat' : screens[event.type]);
-    }
-  }
-
-  async #enter(host: HostState): Promise<void> {
-    this.store.set({ host, retry: undefined });
-    if (host.type !== 'ready') return;
-    this.store.set({ isForeign: host.isForeign });
-    void this.refreshSetup();
-    if (host.server !== (this.host.saved.server ?? '')) await this.#switchTo(host.server);
-    this.sender.resume();
-    await this.#resume();
-    this.sender.catchUpQueues();
-  }
-
-  /** If the new server lacks the open thread, the draft moves to a new one. */
-  async #switchTo(server: string): Promise<void> {
-    const { threadId } = this.#state;
-    this.host.save({ server });
-    this.store.set({ notices: [], effort: undefined, usesWorktree: false });
-    const isKnown = !threadId || (await this.host.request('thread/read', { threadId }).catch(() => false));
-    if (isKnown || this.#state.threadId !== threadId) return;
-    this.drafts.restore(this.drafts.take(), '');
-    this.open();
-  }
-
-  #notice(notification: Notification): void {
-    const { method, params } = notification;
-    const title = titleOf(this.#state.thread);
-    this.store.setLazily(reduceChat(this.#state, notification));
-    if (title !== titleOf(this.#state.thread)) this.#announceView();
-    if (method === 'account/updated') void this.refreshSetup();
-    if (method === 'turn/completed' && params.turn.status === 'completed')
-      this.sender.sendNext(params.threadId, params.turn.id);
-    if (!('threadId' in params) || params.threadId !== this.#state.threadId) return;
-    if (method === 'reins/thread/outdated' || method === 'thread/reverted') void this.#resume();
-    if (method === 'reins/changes/updated' || (method === 'turn/started' && this.#state.changes?.redo))
-      void this.review.refresh();
-    if (method === 'thread/deleted' || method === 'thread/archived') {
-      this.#select(undefined);
-      this.#announceView();
-    }
-  }
-
-  #announceView(): void {
+  announceView(): void {
     const { screen, threadId, thread } = this.#state;
     this.host.act({
       type: 'viewing',
@@ -243,7 +163,7 @@ export class Chat {
   }
 
   /** The snapshot replaces the timeline. The server sends it before any later event, so nothing is missed or doubled. */
-  async #resume(): Promise<void> {
+  async resume(): Promise<void> {
     const { threadId, host } = this.#state;
     if (!threadId || host.type !== 'ready') return;
     // The server repeats a warning that still holds.
@@ -259,7 +179,7 @@ export class Chat {
       const lastMessage = snapshot.turns.at(-1)?.items.findLast((item) => item.type === 'userMessage');
       if (!this.#state.thread && lastMessage?.['reins/planning']) this.sender.setPlanning(true);
       this.store.set({ thread: { ...openThreadOf(opened), ...snapshot } });
-      this.#announceView();
+      this.announceView();
       void this.review.refresh();
       this.sender.resume();
     } catch (error) {

@@ -12,6 +12,7 @@ import { OpenConfig, SetupScreen } from './setup-screen';
 import { ThreadList } from './thread-list';
 import { WorktreeBar } from './threads/worktree-bar';
 import { Timeline } from './timeline/timeline';
+import { Welcome } from './welcome';
 
 /** What a host adds to the chat. */
 interface AppProps {
@@ -58,21 +59,9 @@ export function App({ conversation, aboveComposer, belowComposer }: AppProps) {
 
 function Conversation() {
   const threadId = useChatState((state) => state.threadId);
-  const setup = useChatState((state) => state.setup);
+  const needsModel = useChatState((state) => state.setup?.key === 'missing');
   if (threadId) return <Timeline key={threadId} />;
-  if (setup?.key === 'missing') return <SetupScreen />;
-  return (
-    <main className="screen centered">
-      {setup && (
-        <>
-          <h1>What shall we work on?</h1>
-          <p className="muted">
-            Ask about this project, or describe a change. Each command and each edit shows up here.
-          </p>
-        </>
-      )}
-    </main>
-  );
+  return needsModel ? <SetupScreen /> : <Welcome />;
 }
 
 function Worktree() {

@@ -3,7 +3,7 @@ import type { UserInput } from '../server/protocol/items';
 import { useChat, useHasEditor } from './context';
 import { Icon, IconButton } from './controls';
 
-const icons = { text: 'selection', image: 'file-media', localImage: 'file-media', skill: 'book', mention: 'file' };
+const icons = { text: 'file-text', image: 'file-media', localImage: 'file-media', skill: 'book', mention: 'file' };
 const shownOnHover = 600;
 
 export function AttachmentChip({
@@ -19,9 +19,10 @@ export function AttachmentChip({
   const hasEditor = useHasEditor();
   const label = labelOf(part) ?? '';
   const isPicture = part.type === 'image' && part.url.startsWith('data:image/');
+  const isExcerpt = /:\d+(?:-\d+)?$/.test(label);
   const content = (
     <>
-      {isPicture ? <img src={part.url} alt="" /> : <Icon name={icons[part.type]} />}
+      {isPicture ? <img src={part.url} alt="" /> : <Icon name={isExcerpt ? 'selection' : icons[part.type]} />}
       <span className="ellipsis">{label.split(/[/\\]/).at(-1)}</span>
     </>
   );

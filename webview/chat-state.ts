@@ -75,7 +75,12 @@ export interface ChatState {
   rewinding?: { itemId: string; text?: string | undefined } | undefined;
   /** The unticked parts of each waiting change. */
   leftOut: Record<string, string[]>;
-  notices: { threadId: string | undefined; everywhere?: boolean; severity: 'warning' | 'error'; text: string }[];
+  notices: {
+    threadId: string | undefined;
+    everywhere?: boolean;
+    severity: 'info' | 'warning' | 'error';
+    text: string;
+  }[];
   /** By thread id, or the empty string for a new thread. */
   drafts: Record<string, string>;
   attachments: Record<string, UserInput[]>;

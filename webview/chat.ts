@@ -109,6 +109,15 @@ export class Chat {
     });
   }
 
+  /** Opens a copy, which would look just like the original if nothing said so. */
+  async fork(threadId: string, name: string | null | undefined): Promise<void> {
+    const { id } = (await this.host.request('thread/fork', { threadId, excludeTurns: true })).thread;
+    if (name) await this.host.request('thread/name/set', { threadId: id, name: `${name} (fork)` });
+    this.open(id);
+    const text = 'You are now in a fork. It shares your files with the original thread.';
+    this.store.set(withNotice(this.#state, { threadId: id, severity: 'info', text }));
+  }
+
   async export(): Promise<void> {
     const { threadId } = this.#state;
     if (!threadId) return this.report('There is no thread to export yet.');

@@ -1,4 +1,4 @@
-import type { ComponentProps, KeyboardEvent, ReactNode } from 'react';
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useState } from 'react';
 
 /** What some browsers report for the Enter that ends an IME composition, after `isComposing` has turned false. */
 const imeKeyCode = 229;
@@ -22,17 +22,27 @@ export function IconButton({ icon, label, ...props }: ComponentProps<'button'> &
   );
 }
 
+export function CopyButton({ label, text }: { label: string; text: string }) {
+  const [copied, setCopied] = useState(false);
+  async function copy() {
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+  return <IconButton icon={copied ? 'check' : 'copy'} label={label} onClick={copy} />;
+}
+
 export function Notice({
   severity,
   children,
   action,
 }: {
-  severity: 'warning' | 'error';
+  severity: 'info' | 'warning' | 'error';
   children: ReactNode;
   action?: ReactNode;
 }) {
   return (
-    <div className={`notice ${severity}`} role="alert">
+    <div className={`notice ${severity}`} role={severity === 'info' ? 'status' : 'alert'}>
       <Icon name={severity} />
       <div className="notice-text">{children}</div>
       {action}

@@ -2,7 +2,8 @@ import { ChatGptSignIn } from './chatgpt-sign-in';
 import { FoundModels } from './connect/found-models';
 import { KeyForm } from './connect/key-form';
 import { useChat, useChatState, useHasEditor } from './context';
-import { Button, IconButton, Notice } from './controls';
+import { Button, Notice } from './controls';
+import { ScreenHeader } from './screen-header';
 import { useRequest } from './use-request';
 
 export function SetupScreen() {
@@ -11,13 +12,9 @@ export function SetupScreen() {
 
 function ForeignSetup() {
   const chat = useChat();
-  const standalone = useChatState((state) => state.screen !== 'chat');
   return (
     <main className="screen">
-      <header className="screen-header">
-        {standalone && <IconButton icon="arrow-left" label="Back to the chat" onClick={() => chat.show('chat')} />}
-        <h1>Connect a model</h1>
-      </header>
+      <ScreenHeader title="Connect a model" />
       <p>
         This server is not Reins, and has its own sign-in and settings. For Codex, run <code>codex login</code> or edit
         its config.toml, and then restart the server.
@@ -33,7 +30,6 @@ function ForeignSetup() {
 }
 
 function ReinsSetup() {
-  const chat = useChat();
   const setup = useChatState((state) => state.setup);
   const setupError = useChatState((state) => state.setupError);
   const standalone = useChatState((state) => state.screen === 'setup');
@@ -43,10 +39,7 @@ function ReinsSetup() {
 
   return (
     <main className="screen connect">
-      <header className="screen-header">
-        {standalone && <IconButton icon="arrow-left" label="Back to the chat" onClick={() => chat.show('chat')} />}
-        <h1>Connect a model</h1>
-      </header>
+      <ScreenHeader title="Connect a model" />
       {problem && (standalone || !setupError) && <Notice severity="error">{problem}</Notice>}
       {setup && data && (
         <>

@@ -3,7 +3,8 @@ import { counted } from '../server/client/change-words';
 import { messageOf } from '../server/protocol/errors';
 import { limits } from '../server/protocol/limits';
 import { useChat, useChatState } from './context';
-import { Button, IconButton, Notice } from './controls';
+import { Button, Notice } from './controls';
+import { ScreenHeader } from './screen-header';
 import { ThreadRow } from './threads/thread-row';
 import { useThreads } from './threads/use-threads';
 import './threads/threads.css';
@@ -78,10 +79,7 @@ export function ThreadList({ cwd }: { cwd: string }) {
   const summary = hits.length === 0 ? nothing : `${hasMore ? 'Over ' : ''}${counted(hits.length, kind)}`;
   return (
     <main className="screen thread-screen">
-      <header className="screen-header">
-        <IconButton icon="arrow-left" label="Back to the chat" onClick={() => chat.show('chat')} />
-        <h1>Threads</h1>
-      </header>
+      <ScreenHeader title="Threads" />
       <input
         ref={search}
         type="search"

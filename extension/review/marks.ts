@@ -77,11 +77,12 @@ export class Marks implements vscode.CodeLensProvider, vscode.HoverProvider, vsc
           arguments: [target],
         });
       const whole = target.hunkId ? 'Hunk' : 'File';
+      // The editor drops a plain space after an icon.
       return [
-        lens('$(check) Keep', `reins.keep${whole}`, 'Keep this change'),
-        lens('$(discard) Undo', `reins.undo${whole}`, 'Undo this change'),
+        lens('$(check)\u00a0Keep', `reins.keep${whole}`, 'Keep this change'),
+        lens('$(discard)\u00a0Undo', `reins.undo${whole}`, 'Undo this change'),
         ...(conflict
-          ? [lens('$(warning) Edited since', 'reins.showFileDiff', 'An undo would discard those edits too')]
+          ? [lens('$(warning)\u00a0Edited since', 'reins.showFileDiff', 'An undo would discard those edits too')]
           : []),
         ...(summary ? [lens(asLabel(summary), 'reins.showFileDiff', 'Compare with the text before')] : []),
       ];

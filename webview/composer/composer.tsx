@@ -1,4 +1,4 @@
-import { useEffect, useMemo } from 'react';
+import { useMemo } from 'react';
 import { runningTurn } from '../../server/client/timeline';
 import { AttachmentChip } from '../attachment-chip';
 import { focusAttachment, isPlanning } from '../chat-state';
@@ -9,7 +9,7 @@ import { MessageInput } from './message-input';
 import { ModePicker } from './mode-picker';
 import { ModelPickers } from './model-picker';
 import { runSlashCommand } from './slash-commands';
-import { attachTransfer } from './transfers';
+import { useDrop } from './transfers';
 
 export function Composer() {
   const chat = useChat();
@@ -20,26 +20,7 @@ export function Composer() {
   const plans = useChatState(isPlanning);
   const offersWorktree = useChatState((state) => !state.threadId && !state.isForeign && !state.inBrowser);
   const usesWorktree = useChatState((state) => state.usesWorktree);
-
-  // Anywhere in the view will do, and a file that misses must not replace the page.
-  useEffect(() => {
-    const stop = new AbortController();
-    const on = (name: 'dragenter' | 'dragover' | 'drop', isOurs: (data: DataTransfer) => boolean) =>
-      document.addEventListener(
-        name,
-        (event) => {
-          if (!event.dataTransfer || !isOurs(event.dataTransfer)) return;
-          event.preventDefault();
-          // The editor would take the drag for itself.
-          event.stopPropagation();
-        },
-        { signal: stop.signal },
-      );
-    for (const name of ['dragenter', 'dragover'] as const)
-      on(name, ({ types }) => types.some((type) => /Files|uri-list/.test(type)));
-    on('drop', (data) => attachTransfer(chat, data));
-    return () => stop.abort();
-  }, [chat]);
+  const isDropTarget = useDrop(chat);
 
   function send(options: { queued: boolean }) {
     if (!runSlashCommand(chat)) chat.sender.sendDraft(options);
@@ -51,9 +32,12 @@ export function Composer() {
 
   const idle = plans ? 'Describe what to plan' : 'Ask, or type @ or /';
   return (
-    <div className="composer">
+    <div className={`composer${running ? ' running' : ''}${isDropTarget ? ' drop-target' : ''}`}>
       <Attachments />
-      <MessageInput placeholder={running ? 'Enter steers, Alt+Enter queues' : idle} onSend={send} />
+      <MessageInput
+        placeholder={isDropTarget ? 'Drop to attach' : running ? 'Enter steers, Alt+Enter queues' : idle}
+        onSend={send}
+      />
       <div className="composer-bar">
         <ModePicker />
         <ModelPickers />

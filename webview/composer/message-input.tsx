@@ -93,7 +93,7 @@ export function MessageInput({
               onMouseDown={(event) => event.preventDefault()}
               onClick={() => accept(suggestion, { runs: true })}
             >
-              {suggestion.icon && <Icon name={suggestion.icon} />}
+              <Icon name={suggestion.icon} />
               <span className="ellipsis">
                 {suggestion.label} <span className="detail">{suggestion.detail}</span>
               </span>

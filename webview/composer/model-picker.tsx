@@ -71,7 +71,7 @@ export function ModelPickers() {
         {onPlan && ' · Using ChatGPT plan'}
       </Picker>
       {efforts.length > 0 && (
-        <Picker id="effort" name="Effort" value={effort} options={efforts}>
+        <Picker id="effort" name="Effort" value={effort} className="effort" options={efforts}>
           {effort}
         </Picker>
       )}

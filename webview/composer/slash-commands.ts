@@ -5,6 +5,7 @@ import type { ChatState } from '../chat-state';
 export interface SlashCommand {
   name: string;
   description: string;
+  icon: string;
   /** `words` are what follows the name. */
   run(chat: Chat, words: string): void;
 }
@@ -18,6 +19,7 @@ const needsThread =
 const slashCommands: SlashCommand[] = [
   {
     ...commonCommands.new,
+    icon: 'add',
     run(chat, text) {
       chat.open();
       if (text) chat.sender.send({ text, attachments: [] });
@@ -25,10 +27,12 @@ const slashCommands: SlashCommand[] = [
   },
   {
     ...commonCommands.compact,
+    icon: 'fold',
     run: needsThread(({ host }, threadId) => host.request('thread/compact/start', { threadId })),
   },
   {
     ...commonCommands.review,
+    icon: 'search',
     run: ({ host, sender }, instructions) =>
       sender.withThread((threadId) =>
         host.request('review/start', {
@@ -39,24 +43,30 @@ const slashCommands: SlashCommand[] = [
   },
   {
     ...commonCommands.fork,
-    run: needsThread(async (chat, threadId) =>
-      chat.open((await chat.host.request('thread/fork', { threadId, excludeTurns: true })).thread.id),
-    ),
+    icon: 'repo-forked',
+    run: needsThread((chat, threadId) => chat.fork(threadId, chat.store.state.thread?.name)),
   },
   {
     ...commonCommands.init,
+    icon: 'new-file',
     run: ({ sender }, words) => sender.send({ text: initMessage(words), attachments: [] }),
   },
   {
     ...commonCommands.plan,
+    icon: 'checklist',
     run({ sender }, text) {
       sender.setPlanning(true);
       if (text) sender.send({ text, attachments: [] });
     },
   },
-  { ...commonCommands.model, run: ({ store }) => store.set({ picker: 'model' }) },
-  { ...commonCommands.mode, run: ({ store }) => store.set({ picker: 'mode' }) },
-  { name: 'export', description: 'Export this thread as Markdown', run: (chat) => void chat.export() },
+  { ...commonCommands.model, icon: 'sparkle', run: ({ store }) => store.set({ picker: 'model' }) },
+  { ...commonCommands.mode, icon: 'shield', run: ({ store }) => store.set({ picker: 'mode' }) },
+  {
+    name: 'export',
+    icon: 'markdown',
+    description: 'Export this thread as Markdown',
+    run: (chat) => void chat.export(),
+  },
 ];
 
 export const offeredCommands = ({ isForeign, inBrowser }: ChatState) =>

@@ -52,8 +52,8 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
   if (sign === '/') {
     const commands = commandsStartingWith(wanted, offeredCommands(store.state));
     return [
-      commands.map(({ name, description }) => ({
-        icon: '',
+      commands.map(({ name, description, icon }) => ({
+        icon,
         label: `/${name}`,
         detail: description,
         text: `/${name} `,

@@ -1,4 +1,5 @@
 // What is pasted or dropped into the composer.
+import { useEffect, useState } from 'react';
 import type { UserInput } from '../../server/protocol/items';
 import { limits } from '../../server/protocol/limits';
 import type { Chat } from '../chat';
@@ -40,4 +41,31 @@ export function attachTransfer(chat: Chat, data: DataTransfer, { isPaste = false
     ),
   );
   return work.length > 0;
+}
+
+/** Takes drops anywhere in the view, as a file that misses must not replace the page. Returns whether one hovers there. */
+export function useDrop(chat: Chat): boolean {
+  const [isOver, setOver] = useState(false);
+  useEffect(() => {
+    const stop = new AbortController();
+    const on = (name: 'dragenter' | 'dragover' | 'drop', isOurs: (data: DataTransfer) => boolean) =>
+      document.addEventListener(
+        name,
+        (event) => {
+          const isTaken = event.dataTransfer !== null && isOurs(event.dataTransfer);
+          setOver(isTaken && name !== 'drop');
+          if (!isTaken) return;
+          event.preventDefault();
+          // The editor would take the drag for itself.
+          event.stopPropagation();
+        },
+        { signal: stop.signal },
+      );
+    for (const name of ['dragenter', 'dragover'] as const)
+      on(name, ({ types }) => types.some((type) => /Files|uri-list/.test(type)));
+    on('drop', (data) => attachTransfer(chat, data));
+    document.addEventListener('dragleave', (event) => event.relatedTarget || setOver(false), { signal: stop.signal });
+    return () => stop.abort();
+  }, [chat]);
+  return isOver;
 }

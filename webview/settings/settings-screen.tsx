@@ -1,5 +1,6 @@
 import { useChat, useChatState } from '../context';
 import { IconButton, Notice } from '../controls';
+import { ScreenHeader } from '../screen-header';
 import { Account } from './account';
 import { DiskUse } from './disk-use';
 import { Doctor } from './doctor';
@@ -15,11 +16,17 @@ export function SettingsScreen() {
   const setupError = useChatState((state) => state.setupError);
   return (
     <main className="screen settings">
-      <header className="screen-header">
-        <IconButton autoFocus icon="arrow-left" label="Back to the chat" onClick={() => chat.show('chat')} />
-        <h1 className="entry-text">Settings</h1>
-        <IconButton icon="go-to-file" label="Open config.toml" onClick={() => chat.host.act({ type: 'openConfig' })} />
-      </header>
+      <ScreenHeader
+        autoFocus
+        title="Settings"
+        action={
+          <IconButton
+            icon="go-to-file"
+            label="Open config.toml"
+            onClick={() => chat.host.act({ type: 'openConfig' })}
+          />
+        }
+      />
       {setupError && <Notice severity="error">{setupError}</Notice>}
       {cwd && <Doctor cwd={cwd} />}
       {cwd && setup && !setupError && (

@@ -39,13 +39,6 @@ export function ThreadRow({ hit, cwd, isArchived, isTabStop, onFocus, perform }:
       chat.open(threadId);
     });
 
-  const fork = () =>
-    perform(async () => {
-      const { id } = (await host.request('thread/fork', { threadId, excludeTurns: true })).thread;
-      if (thread.name) await host.request('thread/name/set', { threadId: id, name: `${thread.name} (fork)` });
-      chat.open(id);
-    });
-
   const takeOffList = (method: 'thread/archive' | 'thread/unarchive' | 'thread/delete') =>
     perform(async () => {
       await host.request(method, { threadId });
@@ -95,7 +88,7 @@ export function ThreadRow({ hit, cwd, isArchived, isTabStop, onFocus, perform }:
           {!isArchived &&
             action('go-to-file', 'Open as Editor Tab', () => host.act({ type: 'openInEditor', threadId }))}
           {action('edit', 'Rename', () => setEditor('name'))}
-          {action('repo-forked', 'Fork', fork)}
+          {action('repo-forked', 'Fork', () => perform(() => chat.fork(threadId, thread.name)))}
           {isArchived
             ? action('inbox', 'Unarchive', () => takeOffList('thread/unarchive'))
             : action('archive', archiveLabel, () => takeOffList('thread/archive'))}

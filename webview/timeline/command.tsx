@@ -14,10 +14,11 @@ type CommandItem = ItemOf<'commandExecution'>;
 /** While a command runs only its latest output is laid out, which keeps a flood cheap. */
 const liveCharacters = 8000;
 
-export function Command({ item }: { item: CommandItem }) {
+/** The output of a read is folded, unless the user has asked for just that one. */
+export function Command({ item, isAskedFor = false }: { item: CommandItem; isAskedFor?: boolean }) {
   const approval = useApproval(item.id);
   const quietRead = item.commandActions.every(({ type }) => type !== 'unknown');
-  const [unfolded, toggle] = useUnfolded(item.id, !quietRead || item.status === 'failed');
+  const [unfolded, toggle] = useUnfolded(item.id, isAskedFor || !quietRead || item.status === 'failed');
   // What is being approved is always shown whole.
   const open = unfolded || approval !== undefined;
   const running = item.status === 'inProgress';

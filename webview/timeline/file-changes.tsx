@@ -5,24 +5,14 @@ import { Counts } from '../changes/file-list';
 import { useChat, useChatState, useHasEditor, useShownPath } from '../context';
 import { Icon, IconButton } from '../controls';
 import { ApprovalCard, useApproval } from './approval-card';
+import { type Choice, Diff } from './diff';
 import { useUnfolded } from './folding';
 
-const shownAtFirst = 24;
-/** Every line is an element. A waiting change of any size can be read in the diff editor. */
-const shownAtMost = 2000;
 const unfoldedFiles = 3;
 
 const outcomes = { inProgress: '', completed: 'Applied', failed: 'Not applied', declined: 'Rejected' };
 
 const nothing: string[] = [];
-
-/** The tick boxes of one file in a waiting change. A part is the whole file, or with a number one of its hunks. */
-interface Choice {
-  /** The only file needs no box of its own. */
-  isAlone: boolean;
-  includes(hunk?: number): boolean;
-  toggle(hunk?: number): void;
-}
 
 export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
   const approval = useApproval(item.id);
@@ -54,7 +44,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
         />
       ))}
       {item.status !== 'inProgress' && (
-        <p className="note">
+        <p className={item.status === 'completed' && !note ? 'unseen' : 'note'}>
           <span className={`outcome ${item.status}`}>
             {note && item.status === 'declined' ? outcomes.failed : outcomes[item.status]}
           </span>
@@ -114,53 +104,9 @@ function FileDiff({
           />
         )}
       </div>
-      {unfolded && lines.length > 0 && <Diff id={`${id}/all`} lines={lines} choice={choice} />}
-    </div>
-  );
-}
-
-function Diff({ id, lines, choice }: { id: string; lines: DiffLine[]; choice: Choice | undefined }) {
-  const hunkCount = (lines.at(-1)?.hunk ?? 0) + 1;
-  const hunkChoice = hunkCount > 1 ? choice : undefined;
-  // No tick box is hidden.
-  const [all, toggle] = useUnfolded(id, hunkChoice !== undefined);
-  const shown = lines.slice(0, all ? shownAtMost : shownAtFirst);
-  const lineView = ({ kind, number, text, hunk }: DiffLine, key: number) => {
-    if (kind === 'gap' && hunkChoice)
-      return (
-        <label key={key} className="hunk-choice">
-          <input
-            type="checkbox"
-            disabled={!hunkChoice.includes()}
-            checked={hunkChoice.includes() && hunkChoice.includes(hunk)}
-            onChange={() => hunkChoice.toggle(hunk)}
-          />
-          Hunk {hunk + 1} of {hunkCount}
-        </label>
-      );
-    if (kind === 'gap' && hunk === 0) return null;
-    const isLeftOut = choice && !(choice.includes() && choice.includes(hunk));
-    return (
-      <div key={key} className={`diff-line ${kind}${isLeftOut ? ' left-out' : ''}`}>
-        <span className="line-number">{kind === 'removed' || kind === 'gap' ? '' : number}</span>
-        <span className="sign">{{ added: '+', removed: '−', kept: '', gap: '⋯' }[kind]}</span>
-        {text}
-      </div>
-    );
-  };
-  return (
-    <>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
-      <div className="diff" tabIndex={0}>
-        <div className="diff-lines">{shown.map(lineView)}</div>
-      </div>
-      {lines.length > shownAtFirst && (
-        <button type="button" className="fold more" aria-expanded={all} onClick={toggle}>
-          {all
-            ? `Show less${lines.length > shown.length ? ` (${lines.length - shown.length} lines are left out)` : ''}`
-            : `Show ${lines.length - shown.length} more lines`}
-        </button>
+      {unfolded && lines.length > 0 && (
+        <Diff id={`${id}/all`} lines={lines} path={movedTo ?? change.path} choice={choice} />
       )}
-    </>
+    </div>
   );
 }

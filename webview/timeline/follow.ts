@@ -6,9 +6,10 @@ const gestureMs = 400;
 
 /**
  * Keeps a scroller at its end as its content grows, until the user scrolls away. The position alone cannot tell that,
- * as the virtual list moves it too. It follows again whenever `trigger` changes.
+ * as the virtual list moves it too. It follows again whenever `trigger` changes. While it `isHeld`, as for a panel
+ * that the user has opened further up, it stays where it is.
  */
-export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unknown) {
+export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unknown, isHeld = false) {
   const [following, setFollowing] = useState(true);
   const isFollowing = useRef(true);
 
@@ -57,14 +58,14 @@ export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unkn
 
     const resizes = new ResizeObserver(() => {
       if (performance.now() < unfoldingUntil) set(atEnd());
-      else if (isFollowing.current) element.scrollTop = element.scrollHeight;
+      else if (isFollowing.current && !isHeld) element.scrollTop = element.scrollHeight;
     });
     for (const watched of [element, ...element.children]) resizes.observe(watched);
     return () => {
       stop.abort();
       resizes.disconnect();
     };
-  }, [scroller]);
+  }, [scroller, isHeld]);
 
   return { following, follow };
 }

@@ -13,7 +13,7 @@ export function Reads({ id, items }: { id: string; items: Read[] }) {
         <Icon name={unfolded ? 'chevron-down' : 'chevron-right'} />
         <span className="ellipsis">{readsSummary(items)}</span>
       </button>
-      {unfolded && items.map((item) => <Command key={item.id} item={item} />)}
+      {unfolded && items.map((item) => <Command key={item.id} item={item} isAskedFor={items.length === 1} />)}
     </div>
   );
 }

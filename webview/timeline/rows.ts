@@ -12,7 +12,7 @@ export type Row =
   | { type: 'turnChanges'; id: string; turnId: string }
   | { type: 'earlier'; id: string };
 
-const isRead = (row: Row | undefined): row is Read => row?.type === 'commandExecution' && isQuietRead(row);
+const isRead = (item: Item): item is Read => item.type === 'commandExecution' && isQuietRead(item);
 
 const rowsByTurn = new WeakMap<Turn, Row[]>();
 
@@ -23,7 +23,7 @@ export function rowsOf(turn: Turn): Row[] {
   for (const item of turn.items.filter(isShown)) {
     const last = rows.at(-1);
     if (isRead(item) && last?.type === 'reads') last.items.push(item);
-    else if (isRead(item) && isRead(last)) rows[rows.length - 1] = { type: 'reads', id: last.id, items: [last, item] };
+    else if (isRead(item)) rows.push({ type: 'reads', id: item.id, items: [item] });
     else rows.push(item);
   }
   rows.push({ type: 'turnEnd', id: turn.id, turn });

@@ -4,7 +4,7 @@ import { hasAnswer } from '../../server/client/item-summaries';
 import type { Turn } from '../../server/protocol/threads';
 import { TurnChanges } from '../changes/turn-changes';
 import { useChat, useChatState } from '../context';
-import { Icon, IconButton } from '../controls';
+import { CopyButton, Icon, IconButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
 import { Command } from './command';
 import { FileChanges } from './file-changes';
@@ -39,7 +39,8 @@ export function Timeline() {
     return [...(earlier ? [earlierRow] : []), ...turns.flatMap(rowsOf).filter(hasContent)];
   }, [turns, changed, earlier]);
   const scroller = useRef<HTMLDivElement>(null);
-  const { following, follow } = useFollow(scroller, messagesSent);
+  const isRewinding = useChatState((state) => state.rewinding !== undefined);
+  const { following, follow } = useFollow(scroller, messagesSent, isRewinding);
   const shownEarlier = useRef(earlier);
   useEffect(() => {
     shownEarlier.current = earlier;
@@ -112,8 +113,11 @@ function RowContent({ row }: { row: Row }) {
       return <UserMessage item={row} />;
     case 'agentMessage':
       return (
-        <article aria-label="Reins">
+        <article className="answer" aria-label="Reins">
           <Markdown text={row.text} streaming={row.completedAtMs === null} />
+          {row.completedAtMs !== null && row.phase !== 'commentary' && (
+            <CopyButton label="Copy as Markdown" text={row.text} />
+          )}
         </article>
       );
     case 'reasoning':

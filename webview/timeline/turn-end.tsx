@@ -29,8 +29,8 @@ export function TurnEnd({ turn }: { turn: Turn }) {
 }
 
 const steps = {
-  completed: { icon: 'pass-filled', word: 'Done' },
-  inProgress: { icon: 'circle-large-filled', word: 'Under way' },
+  completed: { icon: 'pass', word: 'Done' },
+  inProgress: { icon: 'arrow-circle-right', word: 'Under way' },
   pending: { icon: 'circle-large-outline', word: 'To do' },
 };
 

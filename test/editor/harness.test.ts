@@ -43,7 +43,7 @@ test('"Always Allow" saves a rule, an MCP call is approved like a command, and t
     expect.stringContaining('allow_unsandboxed'),
   ]);
   await dialog.getByRole('button', { name: 'Decide Later' }).click();
-  await view.getByRole('region', { name: 'Tool call' }).getByRole('button', { name: 'Allow Once' }).click();
+  await view.getByRole('article', { name: 'Tool call' }).getByRole('button', { name: 'Allow Once' }).click();
   await expectText(timeline, 'Finished.');
   await view.getByRole('button', { name: 'Context compacted' }).click();
   await expectText(timeline, 'Three folders were made.');

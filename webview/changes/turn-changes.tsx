@@ -37,7 +37,7 @@ export function TurnChanges({ turnId }: { turnId: string }) {
   const summary = fileCount > 0 ? `Changed ${counted(fileCount, 'file')}` : '';
   const caveat = untracked.length > 0 ? `${counted(untracked.length, 'path')} beyond undo` : '';
   return (
-    <section className="turn-changes" aria-label="Changes of this turn">
+    <article className="turn-changes" aria-label="Changes of this turn">
       <div className="changes-header">
         <button type="button" className="fold" aria-expanded={unfolded} onClick={toggle}>
           <Icon name={unfolded ? 'chevron-down' : 'chevron-right'} />
@@ -60,6 +60,6 @@ export function TurnChanges({ turnId }: { turnId: string }) {
           <UntrackedList untracked={untracked} />
         </>
       )}
-    </section>
+    </article>
   );
 }

@@ -23,7 +23,8 @@ function render(token: MarkedToken): ReactNode {
     case 'paragraph':
       return <p>{renderTokens(token.tokens)}</p>;
     case 'heading':
-      return element(`h${Math.min(token.depth + 1, 6)}`, [renderTokens(token.tokens)]);
+      // The page has the h1, and models begin with either of the first two levels.
+      return element(`h${Math.max(token.depth, 2)}`, [renderTokens(token.tokens)]);
     case 'blockquote':
     case 'strong':
     case 'em':
@@ -77,7 +78,8 @@ function renderTable({ header, rows }: Tokens.Table): ReactNode {
       ),
     );
   return (
-    <div className="table">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard
+    <div className="table" tabIndex={0}>
       <table>
         <thead>{row(header)}</thead>
         {element('tbody', rows.map(row))}

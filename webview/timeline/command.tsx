@@ -26,7 +26,7 @@ export function Command({ item, isAskedFor = false }: { item: CommandItem; isAsk
   const output = useMemo(() => renderOutput(running ? raw.slice(-liveCharacters) : raw), [raw, running]);
 
   return (
-    <section className={`card command${approval ? ' waiting' : ''}`} aria-label="Command">
+    <article className={`card command${approval ? ' waiting' : ''}`} aria-label="Command">
       <button type="button" className="card-header" aria-expanded={open} title={`In ${item.cwd}`} onClick={toggle}>
         <Icon name="terminal" />
         <code className={approval ? 'whole' : open ? 'clamped' : 'ellipsis'}>{revealInvisible(item.command)}</code>
@@ -42,7 +42,7 @@ export function Command({ item, isAskedFor = false }: { item: CommandItem; isAsk
         </p>
       )}
       {approval && <ApprovalCard request={approval} />}
-    </section>
+    </article>
   );
 }
 

@@ -32,7 +32,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
     };
   };
   return (
-    <section className={`card changes${approval ? ' waiting' : ''}`} aria-label="File changes">
+    <article className={`card changes${approval ? ' waiting' : ''}`} aria-label="File changes">
       {item.changes.map((change, index) => (
         <FileDiff
           // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes, and may name a file twice
@@ -52,7 +52,7 @@ export function FileChanges({ item }: { item: ItemOf<'fileChange'> }) {
         </p>
       )}
       {approval && <ApprovalCard request={approval} isPartial={leftOut.length > 0} />}
-    </section>
+    </article>
   );
 }
 

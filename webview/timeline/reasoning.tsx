@@ -9,7 +9,7 @@ export function Reasoning({ item }: { item: ItemOf<'reasoning'> }) {
   const [unfolded, toggle] = useUnfolded(item.id, streaming);
   const { text, heading } = thoughtOf(item);
   return (
-    <section className="reasoning" aria-label="Reasoning">
+    <article className="reasoning" aria-label="Reasoning">
       <button type="button" className="fold" aria-expanded={unfolded} onClick={toggle}>
         <Icon name={unfolded ? 'chevron-down' : 'chevron-right'} />
         <span className="ellipsis">
@@ -17,6 +17,6 @@ export function Reasoning({ item }: { item: ItemOf<'reasoning'> }) {
         </span>
       </button>
       {unfolded && <Markdown text={text} streaming={streaming} />}
-    </section>
+    </article>
   );
 }

@@ -30,12 +30,12 @@ function Compaction({ item }: { item: ItemOf<'contextCompaction'> }) {
   const [unfolded, toggle] = useUnfolded(item.id, false);
   const summary = item['reins/summary'];
   return (
-    <section className="reasoning" aria-label="Compaction">
+    <article className="reasoning" aria-label="Compaction">
       <button type="button" className="fold" aria-expanded={unfolded} disabled={!summary} onClick={toggle}>
         <Icon name={unfolded ? 'chevron-down' : 'chevron-right'} />
         {compactionSummary(item)}
       </button>
       {unfolded && summary && <Markdown text={summary} streaming={false} />}
-    </section>
+    </article>
   );
 }

@@ -12,7 +12,7 @@ export function ToolCall({ item }: { item: CallItem }) {
   const note = noteOf(item);
   const result = open && resultOf(item);
   return (
-    <section className={`card${approval ? ' waiting' : ''}`} aria-label="Tool call">
+    <article className={`card${approval ? ' waiting' : ''}`} aria-label="Tool call">
       <button type="button" className="card-header" aria-expanded={open} onClick={toggle}>
         <Icon name="plug" />
         <code className={approval ? 'whole' : open ? 'clamped' : 'ellipsis'}>{revealInvisible(callOf(item))}</code>
@@ -25,6 +25,6 @@ export function ToolCall({ item }: { item: CallItem }) {
       {result && <Output>{result}</Output>}
       {note && <p className="note">{note}</p>}
       {approval && <ApprovalCard request={approval} />}
-    </section>
+    </article>
   );
 }

@@ -35,6 +35,14 @@ export async function bundle() {
 
   const common = { absWorkingDir: root, bundle: true, minify: true, logLevel: 'warning' };
   const forNode = { ...common, platform: 'node', target: 'node22', mainFields: ['module', 'main'] };
+  const forBrowser = {
+    ...common,
+    outdir: 'dist/webview',
+    format: 'esm',
+    splitting: true,
+    target: 'es2024',
+    loader: { '.ttf': 'file' },
+  };
   const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   const versioned = { ...forNode, define: { REINS_VERSION: JSON.stringify(version) } };
 
@@ -54,18 +62,20 @@ export async function bundle() {
       supported: { 'dynamic-import': false },
     }),
     // Apart, so that the sidebar stays one file. The grammars come out the same, and are there once.
-    ...[{ main: 'webview/main.tsx' }, { web: 'webview/web/main.tsx' }].map((entryPoints) =>
-      esbuild.build({
-        ...common,
-        entryPoints,
-        outdir: 'dist/webview',
-        format: 'esm',
-        splitting: true,
-        target: 'es2024',
-        loader: { '.ttf': 'file' },
-      }),
-    ),
+    esbuild.build({ ...forBrowser, entryPoints: { main: 'webview/main.tsx' }, metafile: true }).then(listPreloads),
+    esbuild.build({ ...forBrowser, entryPoints: { web: 'webview/web/main.tsx' } }),
   ]);
+}
+
+/** The files that the sidebar's first paint needs, and that a browser would learn of only from its script and its styles. */
+function listPreloads({ metafile: { outputs } }) {
+  const needed = ['main.js', 'main.css']
+    .flatMap((name) => outputs[`dist/webview/${name}`].imports)
+    .filter(({ kind }) => kind !== 'dynamic-import');
+  writeFileSync(
+    join(root, 'dist', 'webview', 'preloads.json'),
+    JSON.stringify(needed.map(({ path }) => basename(path))),
+  );
 }
 
 /**

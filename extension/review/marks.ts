@@ -62,6 +62,7 @@ export class Marks implements vscode.CodeLensProvider, vscode.HoverProvider, vsc
       vscode.languages.registerCodeLensProvider(files, this),
       vscode.languages.registerHoverProvider(files, this),
     );
+    this.#paint();
   }
 
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {

@@ -13,10 +13,15 @@ export function startReview(server: AppServer, sidebar: Sidebar, storage: vscode
   const pending = new PendingChanges(server, sidebar, storage);
   const diffs = new ChangeDiffs(server, pending);
   const { commands, showFile } = reviewCommands(server, pending, diffs);
+  // Until there is something to mark, the editor need not ask us for the lenses and hovers of every file.
+  let marks: Marks | undefined;
   return vscode.Disposable.from(
     pending,
     diffs,
-    new Marks(pending),
+    pending.onChange(() => {
+      if (pending.files.length > 0) marks ??= new Marks(pending);
+    }),
+    { dispose: () => marks?.dispose() },
     vscode.workspace.registerTextDocumentContentProvider(changeScheme, diffs),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(name, run)),
     sidebar.onAction((action) => {

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import { runningTurn } from '../server/client/timeline';
 import { ChangesBar } from './changes/changes-bar';
+import { isRunning } from './chat-state';
 import { Composer } from './composer/composer';
 import { Queue } from './composer/queue';
 import { useChat, useChatState } from './context';
@@ -67,8 +67,8 @@ function Conversation() {
 function Worktree() {
   const id = useChatState((state) => state.thread?.id);
   const worktree = useChatState((state) => state.thread?.worktree);
-  const isRunning = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
-  return id && worktree && <WorktreeBar key={id} threadId={id} worktree={worktree} isRunning={isRunning} />;
+  const running = useChatState(isRunning);
+  return id && worktree && <WorktreeBar key={id} threadId={id} worktree={worktree} isRunning={running} />;
 }
 
 export function Notices() {

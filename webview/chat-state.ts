@@ -3,7 +3,7 @@ import type { Question } from '../server/client/client';
 import { shorten } from '../server/client/display';
 import type { EditorFocus, Host, HostState, Message, SavedView } from '../server/client/host';
 import { type Mode, modeOf, modes } from '../server/client/modes';
-import { reduceTimeline } from '../server/client/timeline';
+import { reduceTimeline, runningTurn } from '../server/client/timeline';
 import type { UndoOutcome } from '../server/protocol/changes';
 import type { UserInput } from '../server/protocol/items';
 import type { ApprovalRequest, Notification, Result } from '../server/protocol/methods';
@@ -134,6 +134,8 @@ export const initialState = ({ saved, inBrowser = false }: Host): ChatState => (
 });
 
 export const titleOf = (thread: OpenThread | undefined) => thread && shorten(thread.name ?? thread.preview, 40);
+
+export const isRunning = ({ thread }: ChatState) => runningTurn(thread?.turns ?? []) !== undefined;
 
 export const isPlanning = ({ planning, threadId = '', isForeign }: ChatState) =>
   !isForeign && planning.includes(threadId);

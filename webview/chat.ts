@@ -1,6 +1,7 @@
 import { attachmentsOf, wordsOf } from '../server/client/attachments';
 import { threadAsMarkdown } from '../server/client/export';
 import type { Host } from '../server/client/host';
+import { wasPlanning } from '../server/client/planning';
 import { runningTurn, withEarlier } from '../server/client/timeline';
 import { messageOf } from '../server/protocol/errors';
 import type { ItemOf } from '../server/protocol/items';
@@ -8,6 +9,7 @@ import { type Restore, Review } from './changes/review';
 import {
   type ChatState,
   initialState,
+  isRunning,
   type OpenThread,
   openThreadOf,
   savedMode,
@@ -105,7 +107,7 @@ export class Chat {
     if (!turn) return;
     this.host.request('turn/interrupt', { threadId: thread.id, turnId: turn.id }).catch((error) => {
       // The turn may have ended by itself meanwhile.
-      if (runningTurn(this.#state.thread?.turns ?? [])) this.report(error);
+      if (isRunning(this.#state)) this.report(error);
     });
   }
 
@@ -185,8 +187,8 @@ export class Chat {
       const snapshot = await this.host.request('reins/thread/timeline', { threadId, limit: firstItems });
       if (this.#state.threadId !== threadId) return;
       // The thread may have been planning in another view.
-      const lastMessage = snapshot.turns.at(-1)?.items.findLast((item) => item.type === 'userMessage');
-      if (!this.#state.thread && lastMessage?.['reins/planning']) this.sender.setPlanning(true);
+      const lastTurn = snapshot.turns.at(-1);
+      if (!this.#state.thread && lastTurn && wasPlanning(lastTurn)) this.sender.setPlanning(true);
       this.store.set({ thread: { ...openThreadOf(opened), ...snapshot } });
       this.announceView();
       void this.review.refresh();

@@ -1,7 +1,7 @@
 import type { Host, Message } from '../server/client/host';
 import { type Mode, modes } from '../server/client/modes';
 import { runningTurn } from '../server/client/timeline';
-import { type ChatState, currentModel, focusAttachment, type OpenThread, openThreadOf } from './chat-state';
+import { type ChatState, currentModel, focusAttachment, isRunning, type OpenThread, openThreadOf } from './chat-state';
 import type { Drafts } from './drafts';
 import type { Queues } from './queues';
 import type { Store } from './store';
@@ -130,11 +130,11 @@ export class Sender {
 
   /** Plan mode leaves the thread's own mode as it is, for when the plan is carried out. */
   setPlanning(isPlanning: boolean): void {
-    const { threadId = '', planning: before, thread } = this.#state;
+    const { threadId = '', planning: before } = this.#state;
     const planning = [...before.filter((id) => id !== threadId), ...(isPlanning ? [threadId] : [])];
     this.chat.store.set({ planning });
     this.chat.host.save({ planning });
-    if (thread && runningTurn(thread.turns))
+    if (isRunning(this.#state))
       this.withThread((id) => this.chat.host.request('reins/thread/planning/set', { threadId: id, isPlanning }));
   }
 

@@ -1,7 +1,6 @@
 import { useMemo } from 'react';
-import { runningTurn } from '../../server/client/timeline';
 import { AttachmentChip } from '../attachment-chip';
-import { focusAttachment, isPlanning } from '../chat-state';
+import { focusAttachment, isPlanning, isRunning } from '../chat-state';
 import { useChat, useChatState } from '../context';
 import { IconButton } from '../controls';
 import { ContextMeter } from './context-meter';
@@ -16,7 +15,7 @@ export function Composer() {
   const isEmpty = useChatState(
     ({ drafts, attachments, threadId = '' }) => !drafts[threadId]?.trim() && !attachments[threadId],
   );
-  const running = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
+  const running = useChatState(isRunning);
   const plans = useChatState(isPlanning);
   const offersWorktree = useChatState((state) => !state.threadId && !state.isForeign && !state.inBrowser);
   const usesWorktree = useChatState((state) => state.usesWorktree);

@@ -1,6 +1,6 @@
 import { counted } from '../../server/client/change-words';
 import type { Message } from '../../server/client/host';
-import { runningTurn } from '../../server/client/timeline';
+import { isRunning } from '../chat-state';
 import { useChat, useChatState } from '../context';
 import { IconButton } from '../controls';
 
@@ -9,7 +9,7 @@ export function Queue() {
   const chat = useChat();
   const threadId = useChatState((state) => state.threadId ?? '');
   const queue = useChatState((state) => state.queues[threadId]);
-  const isRunning = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
+  const running = useChatState(isRunning);
   if (!queue) return null;
   const act = (index: number, use?: (message: Message) => void) => () => {
     const message = chat.queues.take(threadId, index);
@@ -18,7 +18,7 @@ export function Queue() {
   };
   return (
     <section className="card queue" aria-label="Queued messages">
-      <p className="note">{isRunning ? 'Queued for when this turn ends' : 'Queued, and paused'}</p>
+      <p className="note">{running ? 'Queued for when this turn ends' : 'Queued, and paused'}</p>
       <ol className="file-list">
         {queue.map(({ text, attachments }, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: two messages may be the same

@@ -2,7 +2,7 @@ import { commonCommands, initMessage, reviewTarget, slashCommandIn } from '../..
 import type { Chat } from '../chat';
 import type { ChatState } from '../chat-state';
 
-export interface SlashCommand {
+interface SlashCommand {
   name: string;
   description: string;
   icon: string;

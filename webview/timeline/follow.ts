@@ -6,10 +6,10 @@ const gestureMs = 400;
 
 /**
  * Keeps a scroller at its end as its content grows, until the user scrolls away. The position alone cannot tell that,
- * as the virtual list moves it too. It follows again whenever `trigger` changes. While it `isHeld`, as for a panel
- * that the user has opened further up, it stays where it is.
+ * as the virtual list moves it too. It follows again whenever `trigger` changes, and lets go while a panel
+ * that the user has opened further up `isOpen`.
  */
-export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unknown, isHeld = false) {
+export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unknown, isOpen = false) {
   const [following, setFollowing] = useState(true);
   const isFollowing = useRef(true);
 
@@ -20,6 +20,12 @@ export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unkn
   }, [scroller]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: it is the trigger
   useEffect(follow, [follow, trigger]);
+  useEffect(() => {
+    if (!isOpen || !isFollowing.current) return undefined;
+    isFollowing.current = false;
+    setFollowing(false);
+    return follow;
+  }, [follow, isOpen]);
 
   useEffect(() => {
     const element = scroller.current;
@@ -58,14 +64,14 @@ export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unkn
 
     const resizes = new ResizeObserver(() => {
       if (performance.now() < unfoldingUntil) set(atEnd());
-      else if (isFollowing.current && !isHeld) element.scrollTop = element.scrollHeight;
+      else if (isFollowing.current) element.scrollTop = element.scrollHeight;
     });
     for (const watched of [element, ...element.children]) resizes.observe(watched);
     return () => {
       stop.abort();
       resizes.disconnect();
     };
-  }, [scroller, isHeld]);
+  }, [scroller]);
 
   return { following, follow };
 }

@@ -1,4 +1,4 @@
-// Times the sidebar in a real editor: a long thread beside a short one.
+// Times the sidebar in a real editor: its start, keys and answers, in a short thread of 20 items and in a long one.
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { vsixPath } from './lib/bundle.mjs';
@@ -9,6 +9,7 @@ import { findChromium } from './lib/setup.mjs';
 
 const itemsInTurn = 20;
 const keys = 200;
+const starts = 3;
 /** A quick typist's uneven gaps, and the even ones of a key that is held down. */
 const paces = [
   ['typing', (index) => 60 + ((index * 61) % 160)],
@@ -16,6 +17,41 @@ const paces = [
 ];
 const paragraph = 'The **quick** brown fox jumps over the `lazy` dog, and then does it all again.';
 const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+
+/** Runs in every frame, before its own scripts. Times are since the epoch, so that those of two frames can be compared. */
+function installProbes() {
+  window.sinceEpoch = (time = performance.now()) => performance.timeOrigin + time;
+  window.afterPaint = () =>
+    new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(window.sinceEpoch()))));
+  const until = async (isThere) => {
+    do await new Promise(requestAnimationFrame);
+    while (!isThere());
+    await new Promise((resolve) => setTimeout(resolve));
+    return window.sinceEpoch();
+  };
+  const isInView = (row) =>
+    row.checkVisibility({ visibilityProperty: true }) &&
+    row.getBoundingClientRect().top > 0 &&
+    row.getBoundingClientRect().bottom < innerHeight;
+  window.untilPainted = (text) =>
+    until(
+      () =>
+        document.querySelector('.timeline')?.scrollTop > 0 &&
+        [...document.querySelectorAll('.row')]
+          .slice(-3)
+          .some((row) => row.textContent.startsWith(text) && isInView(row)),
+    );
+  addEventListener(
+    'pointerup',
+    ({ timeStamp }) => Object.assign(window, { clicked: window.sinceEpoch(timeStamp) }),
+    true,
+  );
+  // The editor's own frame around a webview, in which the page becomes the active one as it is shown.
+  if (!location.pathname.endsWith('/pre/index.html')) return;
+  const shown = () => document.getElementById('active-frame')?.contentWindow;
+  const composer = until(() => shown()?.document.querySelector('textarea'));
+  window.firstPaints = [composer, composer.then(() => shown().untilPainted('End of'))];
+}
 
 const project = await makeProject();
 const server = await project.start();
@@ -45,35 +81,24 @@ const offline = [
 const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', ...offline] });
 try {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  await page.addInitScript(installProbes);
   await page.goto(editor.url);
-  await page.locator('.activitybar').getByRole('tab', { name: 'Reins' }).click();
-  const view = page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
+  const activityBar = page.locator('.activitybar');
+  const icon = activityBar.getByRole('tab', { name: 'Reins' });
+  await icon.click();
+  const frame = page.frameLocator('iframe.webview.ready');
+  const view = frame.frameLocator('#active-frame');
   const composer = view.getByRole('textbox', { name: 'Message' });
-  await view.getByText('What shall we work on?').waitFor();
+  await view.getByRole('button', { name: 'Model: gpt-5.5' }).waitFor();
   await page.waitForTimeout(5000);
 
   await composer.evaluate(() => {
-    const afterPaint = () =>
-      new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))));
     window.delays = [];
-    addEventListener('keydown', async ({ timeStamp }) => window.delays.push((await afterPaint()) - timeStamp), true);
-    window.timeOpening = async (button, text) => {
-      const start = performance.now();
-      button.click();
-      const isInView = (row) =>
-        row.textContent === text &&
-        row.checkVisibility({ visibilityProperty: true }) &&
-        row.getBoundingClientRect().top > 0 &&
-        row.getBoundingClientRect().bottom < innerHeight;
-      while (
-        !(
-          document.querySelector('.timeline')?.scrollTop > 0 &&
-          [...document.querySelectorAll('.row')].slice(-3).some(isInView)
-        )
-      )
-        await afterPaint();
-      return performance.now() - start;
-    };
+    addEventListener(
+      'keydown',
+      async ({ timeStamp }) => window.delays.push((await window.afterPaint()) - window.sinceEpoch(timeStamp)),
+      true,
+    );
   });
   /** `gapMs` gives the time after each key. */
   async function keystrokes(gapMs) {
@@ -90,30 +115,85 @@ try {
   async function open(name) {
     await page.locator('.part.sidebar').getByRole('button', { name: 'Show Threads' }).click();
     return view
+      .getByRole('list', { name: 'Threads' })
       .getByText(name, { exact: true })
-      .evaluate((title, text) => window.timeOpening(title, text), `End of ${name}`);
+      .evaluate(async (title, text) => {
+        const start = window.sinceEpoch();
+        title.click();
+        return (await window.untilPainted(text)) - start;
+      }, `End of ${name}`);
+  }
+  /** The model answers at once. */
+  async function firstToken(name) {
+    const text = `End of ${name} ${Date.now()}`;
+    project.reply(say(text));
+    await composer.fill('Go');
+    await composer.evaluate((input, text) => {
+      const start = new Promise((resolve) => input.addEventListener('keydown', resolve, { once: true }));
+      window.answered = start.then(
+        async ({ timeStamp }) => (await window.untilPainted(text)) - window.sinceEpoch(timeStamp),
+      );
+    }, text);
+    await composer.press('Enter');
+    const ms = await composer.evaluate(() => window.answered);
+    await page.waitForTimeout(1500);
+    return ms;
+  }
+  /** A new window with the view closed and no server, in which the view then opens on its last thread. */
+  async function start() {
+    await activityBar.getByRole('tab', { name: 'Explorer' }).click();
+    await page.waitForTimeout(1000);
+    await runCommand('Developer: Reload Window', page.waitForEvent('load'));
+    await icon.waitFor();
+    await page.waitForTimeout(5000);
+    await icon.click();
+    const clicked = await page.evaluate(() => window.clicked);
+    const [composerAt, threadAt] = await frame.locator('body').evaluate(() => Promise.all(window.firstPaints));
+    return { composer: composerAt - clicked, thread: threadAt - clicked };
+  }
+  async function runCommand(name, effect) {
+    await page.locator('.command-center-center').click();
+    await page.locator('.quick-input-box input').fill(`>${name}`);
+    await Promise.all([effect, page.locator('.quick-input-list .monaco-list-row', { hasText: name }).first().click()]);
+  }
+  async function activation() {
+    await runCommand('Developer: Show Running Extensions');
+    const row = await page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Reins' }).innerText();
+    await runCommand('View: Close All Editors');
+    return Number(/(\d+)ms/.exec(row)[1]);
   }
 
   const figures = {};
+  const samples = {};
+  const note = (name, ms) => {
+    samples[name] = [...(samples[name] ?? []), ms];
+    figures[`${name}, median`] = percentile(samples[name], 0.5);
+  };
   for (const [pace, gapMs] of paces) figures[`${pace} in an empty thread, p95`] = await keystrokes(gapMs);
-  const openings = { Short: [], Long: [] };
-  for (let round = 0; round < 7; round++) for (const name of ['Short', 'Long']) openings[name].push(await open(name));
-  figures['opening 20 items, median'] = percentile(openings.Short, 0.5);
-  figures['opening the long thread, median'] = percentile(openings.Long, 0.5);
+  for (let round = 0; round < 7; round++)
+    for (const name of ['Short', 'Long']) note(`${name}: opening it`, await open(name));
 
   const tokens = Array.from({ length: 20_000 }, (_, index) => (index % 60 === 59 ? 'end.\n\n' : 'word '));
   project.reply(say(tokens.join(''), { pieces: tokens, gapMs: 4 }));
   await composer.fill('Go');
   await composer.press('Enter');
   await view.getByText('word word').first().waitFor();
-  for (const [pace, gapMs] of paces) figures[`${pace} in it at 200 tokens a second, p95`] = await keystrokes(gapMs);
+  for (const [pace, gapMs] of paces) figures[`Long: ${pace} at 200 tokens a second, p95`] = await keystrokes(gapMs);
   await view.getByRole('button', { name: 'Stop', exact: true }).click();
 
-  await page.locator('.command-center-center').click();
-  await page.locator('.quick-input-box input').fill('>Developer: Show Running Extensions');
-  await page.locator('.quick-input-list .monaco-list-row', { hasText: 'Show Running Extensions' }).first().click();
-  const running = await page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Reins' }).innerText();
-  figures.activation = Number(/(\d+)ms/.exec(running)[1]);
+  await firstToken('Long');
+
+  for (const name of ['Short', 'Long']) {
+    await open(name);
+    for (let round = 0; round < starts; round++) {
+      const { composer, thread } = await start();
+      note(`${name}: click on the icon to the composer painted`, composer);
+      note(`${name}: click on the icon to the thread painted`, thread);
+      note(`${name}: Enter to the first token painted, first turn`, await firstToken(name));
+      note(`${name}: Enter to the first token painted, next turn`, await firstToken(name));
+      note('activation', await activation());
+    }
+  }
   console.table(Object.fromEntries(Object.entries(figures).map(([name, ms]) => [name, { ms: Number(ms.toFixed(1)) }])));
 } finally {
   await browser.close();

@@ -13,6 +13,8 @@ const settings = {
   'workbench.preferredLightColorTheme': 'Light Modern',
   'window.title': 'shop',
   'editor.minimap.enabled': false,
+  'git.blame.statusBarItem.enabled': false,
+  'remote.autoForwardPorts': false,
   'files.autoSave': 'off',
 };
 
@@ -190,5 +192,6 @@ test('a working day: connect, ask, plan, carry out, review, rewind, fork, search
   await expectText(tab.getByRole('log'), 'All four tests pass');
   await tab.getByRole('article', { name: 'Changes of this turn' }).waitFor();
   await expectText(page.locator('.tab.active'), 'Why is this total wrong?');
+  await tab.locator('.diff-line.added span[style]', { hasText: 'round' }).waitFor();
   await editor.screenshot('walk 18 tab');
 }, 480_000);

@@ -141,7 +141,7 @@ test('a long thread opens at its end, and scrolls back to its start', async () =
   const editor = await openEditor({ prepare });
   const { page, view, timeline } = editor;
   await editor.viewAction('Show Threads');
-  await view.getByText('Message 1.').click();
+  await view.getByRole('list', { name: 'Threads' }).getByText('Message 1.').click();
   await expectText(timeline, `Answer ${turns}.`);
   const seen = new Set<number>();
   await timeline.hover();

@@ -5,6 +5,7 @@ import { commandsStartingWith, type Trigger } from '../../server/client/composin
 import type { HostQueries } from '../../server/client/host';
 import type { UserInput } from '../../server/protocol/items';
 import type { Chat } from '../chat';
+import { useChatState } from '../context';
 import { asInput } from '../drafts';
 import { offeredCommands } from './slash-commands';
 
@@ -96,6 +97,8 @@ export function useSuggestions(
 ): { suggestions: Suggestion[]; isCurrent: boolean } {
   const [found, setFound] = useState({ word: '', suggestions: none });
   const { sign = '', query = '' } = trigger ?? {};
+  const isReady = useChatState(({ host }) => host.type === 'ready');
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the word may have been typed while the server started
   useEffect(() => {
     if (!sign) return setFound({ word: '', suggestions: none });
     let isWanted = true;
@@ -122,6 +125,6 @@ export function useSuggestions(
       isWanted = false;
       clearTimeout(timer);
     };
-  }, [chat, sign, query]);
+  }, [chat, sign, query, isReady]);
   return { suggestions: sign ? found.suggestions : none, isCurrent: found.word === sign + query };
 }

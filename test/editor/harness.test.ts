@@ -47,7 +47,7 @@ test('"Always Allow" saves a rule, an MCP call is approved like a command, and t
   await expectText(timeline, 'Finished.');
   await view.getByRole('button', { name: 'Context compacted' }).click();
   await expectText(timeline, 'Three folders were made.');
-  await view.getByRole('button', { name: /search needle/ }).click();
+  await view.getByRole('button', { name: 'Searched once' }).click();
   await expectText(timeline, 'notes.txt:1:a needle');
   await editor.screenshot('other items');
   await view.getByRole('button', { name: 'Stop It' }).click();

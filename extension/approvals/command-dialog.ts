@@ -55,6 +55,8 @@ export async function askAboutRule(words: string[]): Promise<Decision | undefine
   ];
   const choice = await vscode.window.showQuickPick(choices, {
     title: 'Always Allow: the rule is saved in config.toml',
+    // As the dialog closes, the chat may take the keyboard back a moment after this has opened.
+    ignoreFocusOut: true,
     placeHolder: `Commands that start with: ${revealInvisible(words.join(' '))}`,
   });
   return choice && { acceptWithExecpolicyAmendment: { execpolicy_amendment: words, 'reins/scope': choice.scope } };

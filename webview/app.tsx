@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
-import { runningTurn } from '../server/client/timeline';
 import { ChangesBar } from './changes/changes-bar';
+import { isRunning } from './chat-state';
 import { Composer } from './composer/composer';
 import { Queue } from './composer/queue';
 import { useChat, useChatState } from './context';
@@ -12,6 +12,7 @@ import { OpenConfig, SetupScreen } from './setup-screen';
 import { ThreadList } from './thread-list';
 import { WorktreeBar } from './threads/worktree-bar';
 import { Timeline } from './timeline/timeline';
+import { Welcome } from './welcome';
 
 /** What a host adds to the chat. */
 interface AppProps {
@@ -58,28 +59,16 @@ export function App({ conversation, aboveComposer, belowComposer }: AppProps) {
 
 function Conversation() {
   const threadId = useChatState((state) => state.threadId);
-  const setup = useChatState((state) => state.setup);
+  const needsModel = useChatState((state) => state.setup?.key === 'missing');
   if (threadId) return <Timeline key={threadId} />;
-  if (setup?.key === 'missing') return <SetupScreen />;
-  return (
-    <main className="screen centered">
-      {setup && (
-        <>
-          <h1>What shall we work on?</h1>
-          <p className="muted">
-            Ask about this project, or describe a change. Each command and each edit shows up here.
-          </p>
-        </>
-      )}
-    </main>
-  );
+  return needsModel ? <SetupScreen /> : <Welcome />;
 }
 
 function Worktree() {
   const id = useChatState((state) => state.thread?.id);
   const worktree = useChatState((state) => state.thread?.worktree);
-  const isRunning = useChatState((state) => runningTurn(state.thread?.turns ?? []) !== undefined);
-  return id && worktree && <WorktreeBar key={id} threadId={id} worktree={worktree} isRunning={isRunning} />;
+  const running = useChatState(isRunning);
+  return id && worktree && <WorktreeBar key={id} threadId={id} worktree={worktree} isRunning={running} />;
 }
 
 export function Notices() {

@@ -43,11 +43,11 @@ test('"Always Allow" saves a rule, an MCP call is approved like a command, and t
     expect.stringContaining('allow_unsandboxed'),
   ]);
   await dialog.getByRole('button', { name: 'Decide Later' }).click();
-  await view.getByRole('region', { name: 'Tool call' }).getByRole('button', { name: 'Allow Once' }).click();
+  await view.getByRole('article', { name: 'Tool call' }).getByRole('button', { name: 'Allow Once' }).click();
   await expectText(timeline, 'Finished.');
   await view.getByRole('button', { name: 'Context compacted' }).click();
   await expectText(timeline, 'Three folders were made.');
-  await view.getByRole('button', { name: /search needle/ }).click();
+  await view.getByRole('button', { name: 'Searched once' }).click();
   await expectText(timeline, 'notes.txt:1:a needle');
   await editor.screenshot('other items');
   await view.getByRole('button', { name: 'Stop It' }).click();

@@ -5,6 +5,7 @@ import { commandsStartingWith, type Trigger } from '../../server/client/composin
 import type { HostQueries } from '../../server/client/host';
 import type { UserInput } from '../../server/protocol/items';
 import type { Chat } from '../chat';
+import { useChatState } from '../context';
 import { asInput } from '../drafts';
 import { offeredCommands } from './slash-commands';
 
@@ -52,8 +53,8 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
   if (sign === '/') {
     const commands = commandsStartingWith(wanted, offeredCommands(store.state));
     return [
-      commands.map(({ name, description }) => ({
-        icon: '',
+      commands.map(({ name, description, icon }) => ({
+        icon,
         label: `/${name}`,
         detail: description,
         text: `/${name} `,
@@ -66,7 +67,7 @@ function listsFor({ host, store }: Chat, { sign, query }: Trigger): (Suggestion[
     ({ id, label }) => id.startsWith(wanted) || label.toLowerCase().startsWith(wanted),
   );
   const fixed = named.map(({ id, ...shown }) => ({ ...shown, text: `@${id} `, attachment: context(id) }));
-  if (!query) return [fixed];
+  // With no query yet, the server only gets its list ready.
   const files = host.request('fuzzyFileSearch', { query, roots }).then((found) =>
     found.files.slice(0, mostFiles).map(({ root, path, file_name, match_type }) => {
       const name = root === cwd ? path : `${root.split(/[/\\]/).at(-1)}/${path}`;
@@ -96,6 +97,8 @@ export function useSuggestions(
 ): { suggestions: Suggestion[]; isCurrent: boolean } {
   const [found, setFound] = useState({ word: '', suggestions: none });
   const { sign = '', query = '' } = trigger ?? {};
+  const isReady = useChatState(({ host }) => host.type === 'ready');
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the word may have been typed while the server started
   useEffect(() => {
     if (!sign) return setFound({ word: '', suggestions: none });
     let isWanted = true;
@@ -122,6 +125,6 @@ export function useSuggestions(
       isWanted = false;
       clearTimeout(timer);
     };
-  }, [chat, sign, query]);
+  }, [chat, sign, query, isReady]);
   return { suggestions: sign ? found.suggestions : none, isCurrent: found.word === sign + query };
 }

@@ -6,9 +6,10 @@ const gestureMs = 400;
 
 /**
  * Keeps a scroller at its end as its content grows, until the user scrolls away. The position alone cannot tell that,
- * as the virtual list moves it too. It follows again whenever `trigger` changes.
+ * as the virtual list moves it too. It follows again whenever `trigger` changes, and lets go while a panel
+ * that the user has opened further up `isOpen`.
  */
-export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unknown) {
+export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unknown, isOpen = false) {
   const [following, setFollowing] = useState(true);
   const isFollowing = useRef(true);
 
@@ -19,6 +20,12 @@ export function useFollow(scroller: RefObject<HTMLElement | null>, trigger: unkn
   }, [scroller]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: it is the trigger
   useEffect(follow, [follow, trigger]);
+  useEffect(() => {
+    if (!isOpen || !isFollowing.current) return undefined;
+    isFollowing.current = false;
+    setFollowing(false);
+    return follow;
+  }, [follow, isOpen]);
 
   useEffect(() => {
     const element = scroller.current;

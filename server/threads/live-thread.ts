@@ -98,7 +98,7 @@ export class LiveThread {
     const thread = this.view(includeTurns);
     for (const notification of this.#running?.turn.state.values() ?? []) subscriber.notify(notification);
     const { total, last, contextWindow = null } = this.stored.record.usage;
-    const turnId = !this.#running && last && this.stored.store.turns(this.id, { descending: true, limit: 1 })[0]?.id;
+    const turnId = !this.#running && last && this.stored.store.turns.last(this.id)?.id;
     if (turnId)
       subscriber.notify({
         method: 'thread/tokenUsage/updated',
@@ -124,7 +124,7 @@ export class LiveThread {
     // A turn that is stopping would never answer.
     while (this.#running?.turn.signal.aborted) await this.#running.ended;
     const takenBy = this.#intake.turnThatHas(input);
-    const repeated = takenBy && this.stored.store.turn(this.id, takenBy);
+    const repeated = takenBy && this.stored.store.turns.get(this.id, takenBy);
     if (repeated) return turnView(repeated, 'notLoaded');
     if (once) this.requireIdle();
     const steered = this.#running?.turn;
@@ -171,7 +171,7 @@ export class LiveThread {
   /** Stops a running turn first. */
   async revert(beforeTurnId: string): Promise<void> {
     const find = () => {
-      const turn = this.stored.store.turn(this.id, beforeTurnId);
+      const turn = this.stored.store.turns.get(this.id, beforeTurnId);
       if (!turn) throw invalidRequest(`Turn not found: ${beforeTurnId}`);
       return turn;
     };
@@ -192,7 +192,7 @@ export class LiveThread {
 
   /** Adds to what the model reads with its next request. Call it inside `write`. */
   tellModel(text: string | undefined): void {
-    const last = text && this.stored.store.lastTurn(this.id);
+    const last = text && this.stored.store.turns.last(this.id);
     if (!last) return;
     if (this.#running) this.#running.turn.recorder.queueNote(userMessage(text));
     else this.stored.extendHistory(last.key, [userMessage(text)]);
@@ -233,7 +233,7 @@ export class LiveThread {
     const { stored: thread, audience, services } = this;
     const holder = services.presence.holder(name);
     thread.store.dropRewound(this.id);
-    const record = thread.store.addTurn(this.id, {
+    const record = thread.store.turns.add(this.id, {
       id: randomUUID(),
       status: 'inProgress',
       error: null,

@@ -104,7 +104,7 @@ export class OpenItems {
     const { store, turnKey } = this.owner;
     try {
       for (const open of this.#items.values()) {
-        if (open.unsaved) store.transaction(() => store.updateItem(turnKey, open.key, open.item));
+        if (open.unsaved) store.transaction(() => store.items.update(turnKey, open.key, open.item));
         open.unsaved = false;
       }
     } catch (error) {

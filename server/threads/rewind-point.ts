@@ -17,14 +17,14 @@ export class RewindPoint {
     private readonly threadId: string,
     itemId: string,
   ) {
-    const messages = store.userMessages(threadId);
+    const messages = store.items.userMessages(threadId);
     const index = messages.findIndex(({ id }) => id === itemId);
     const message = messages[index];
     if (!message) throw invalidRequest(`The thread has no user message with id ${itemId}`);
-    const later = store.turns(threadId, { start: message.turnKey });
+    const later = store.turns.list(threadId, { start: message.turnKey });
     this.#turn = later[0] as TurnRecord;
     this.messageCount = messages.length - index;
-    const items = store.items(threadId, { turnKey: message.turnKey }).findIndex(({ item }) => item.id === itemId);
+    const items = store.items.list(threadId, { turnKey: message.turnKey }).findIndex(({ item }) => item.id === itemId);
     const before = messages.slice(0, index).filter(({ turnKey }) => turnKey === message.turnKey);
     this.#earlier = items > 0 ? { items, messages: before.length } : undefined;
 
@@ -47,7 +47,7 @@ export class RewindPoint {
     const { store, threadId } = this;
     store.undos.setTurnsAside(threadId, undoId, this.#turn.key, this.messageCount, () => {
       if (!this.#earlier) return null;
-      const history = store.historyOfTurn(this.#turn.key);
+      const history = store.history.ofTurn(this.#turn.key);
       const inputs = [...history.entries()].filter(([, item]) => item.type === 'message' && item.kind === 'input');
       const counts = { items: this.#earlier.items, history: inputs[this.#earlier.messages]?.[0] ?? history.length };
       return store.copyTurn(store, { ...this.#turn, status: 'interrupted', error: null }, threadId, counts);

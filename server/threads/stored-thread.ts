@@ -27,7 +27,7 @@ export class StoredThread {
   ) {}
 
   get history(): HistoryItem[] {
-    this.#history ??= extendVisible([], this.store.history(this.record.id));
+    this.#history ??= extendVisible([], this.store.history.ofThread(this.record.id));
     return this.#history;
   }
 
@@ -48,7 +48,7 @@ export class StoredThread {
     const { store } = this;
     const { id } = this.record;
     const abandoned = () => {
-      const turn = store.lastTurn(id);
+      const turn = store.turns.last(id);
       return turn?.holder && !this.presence.isAnotherLiveProcess(turn.holder) ? turn : undefined;
     };
     // Looked at again under the write lock, as another process may be doing the same.
@@ -64,7 +64,7 @@ export class StoredThread {
     if (!latest) throw notFound(id);
     if (latest.revision !== this.record.revision) this.forgetHistory();
     this.record = { ...this.record, ...latest };
-    return store.lastTurn(id)?.holder ?? undefined;
+    return store.turns.last(id)?.holder ?? undefined;
   }
 
   /** Refreshes, and throws if another process holds the thread. Call it inside the transaction that writes. */
@@ -103,7 +103,7 @@ export class StoredThread {
     this.forgetHistory();
     this.update({
       usage: { total: usage.total },
-      preview: this.store.lastTurn(id) ? preview : '',
+      preview: this.store.turns.last(id) ? preview : '',
       updatedMs: Date.now(),
     });
   }
@@ -118,7 +118,7 @@ export class StoredThread {
 
   /** Call it inside `write`. */
   extendHistory(turnKey: number, entries: HistoryItem[]): void {
-    this.store.addHistory(turnKey, entries);
+    this.store.history.extend(turnKey, entries);
     if (this.#history) extendVisible(this.#history, entries);
   }
 }

@@ -184,7 +184,7 @@ export class ThreadChanges {
   #changes(turnId: string | undefined): ChangeSet {
     const { id } = this.thread;
     if (!turnId) return new ChangeSet(this.#store, id, { type: 'pending' });
-    if (!this.#store.turn(id, turnId) && !this.#store.changes.firstOfTurn(id, turnId))
+    if (!this.#store.turns.get(id, turnId) && !this.#store.changes.firstOfTurn(id, turnId))
       throw invalidRequest(`Turn not found: ${turnId}`);
     return ChangeSet.ofTurn(this.#store, id, turnId);
   }

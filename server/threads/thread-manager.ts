@@ -70,7 +70,7 @@ export class ThreadManager {
     subscriber: Subscriber,
   ): LiveThread {
     const { store: source, record } = this.#current(id);
-    const turns = source.turns(id);
+    const turns = source.turns.list(id);
     const ended = turns.filter(({ status }) => status !== 'inProgress');
     const count = lastTurnId ? ended.findIndex((turn) => turn.id === lastTurnId) + 1 : ended.length;
     if (lastTurnId && count === 0) throw invalidRequest(`The thread has no ended turn with id ${lastTurnId}`);
@@ -88,7 +88,7 @@ export class ThreadManager {
       subscriber,
       (store, forkId) => {
         // Another window may have rewound it, after which the keys of those turns may be another thread's.
-        const now = source.turns(id);
+        const now = source.turns.list(id);
         if (ended.slice(0, count).some((turn, index) => turn.id !== now[index]?.id))
           throw invalidRequest('The thread has just been changed in another window. Try again.');
         for (const turn of ended.slice(0, count)) store.copyTurn(source, turn, forkId);
@@ -130,7 +130,7 @@ export class ThreadManager {
   /** A stored thread with its status, also if another window runs it. */
   listed(record: ThreadRecord): Thread {
     const { stores, presence } = this.services;
-    const holder = stores.durable.lastTurn(record.id)?.holder;
+    const holder = stores.durable.turns.last(record.id)?.holder;
     if (holder && presence.isAnotherLiveProcess(holder)) return threadView(record, { type: 'active', activeFlags: [] });
     return threadView(record, this.#loaded.get(record.id)?.thread.status ?? { type: 'notLoaded' });
   }

@@ -4,7 +4,8 @@ import type { Item } from '../protocol/items';
 import { limits } from '../protocol/limits';
 import type { ParsedParams, Result } from '../protocol/methods';
 import type { Turn } from '../protocol/threads';
-import type { Range, Store } from '../store/store';
+import type { Store } from '../store/store';
+import type { Range } from '../store/turn-table';
 import { turnView } from './views';
 
 export const pageSize = (limit: number | null | undefined) => Math.max(1, Math.min(limit ?? 25, limits.pageSize));
@@ -34,9 +35,9 @@ export class TimelinePages {
 
   whole(): Turn[] {
     return this.store.snapshot(() => {
-      const items = Map.groupBy(this.store.items(this.threadId), ({ turnKey }) => turnKey);
-      return this.store
-        .turns(this.threadId)
+      const items = Map.groupBy(this.store.items.list(this.threadId), ({ turnKey }) => turnKey);
+      return this.store.turns
+        .list(this.threadId)
         .map((turn) => turnView(turn, 'full', items.get(turn.key)?.map(this.#latest)));
     });
   }
@@ -45,10 +46,10 @@ export class TimelinePages {
     const range = rangeOf(params, params.sortDirection !== 'asc');
     const view = params.itemsView ?? 'summary';
     return this.store.snapshot(() => {
-      const turns = this.store.turns(this.threadId, range);
+      const turns = this.store.turns.list(this.threadId, range);
       const data = turns.slice(0, range.limit - 1).map((turn) => {
         const items =
-          view === 'notLoaded' ? [] : this.store.items(this.threadId, { turnKey: turn.key }).map(this.#latest);
+          view === 'notLoaded' ? [] : this.store.items.list(this.threadId, { turnKey: turn.key }).map(this.#latest);
         const ends = [
           items.find(({ type }) => type === 'userMessage'),
           items.findLast((item) => item.type === 'agentMessage' && item.text),
@@ -61,9 +62,9 @@ export class TimelinePages {
 
   items(params: ParsedParams<'thread/items/list'>): Result<'thread/items/list'> {
     const range = rangeOf(params, params.sortDirection === 'desc');
-    const turn = params.turnId ? this.store.turn(this.threadId, params.turnId) : undefined;
+    const turn = params.turnId ? this.store.turns.get(this.threadId, params.turnId) : undefined;
     if (params.turnId && !turn) throw invalidRequest(`Turn not found: ${params.turnId}`);
-    const rows = this.store.items(this.threadId, { ...range, turnKey: turn?.key });
+    const rows = this.store.items.list(this.threadId, { ...range, turnKey: turn?.key });
     const data = rows.slice(0, range.limit - 1).map((row) => {
       const item = this.#latest(row);
       return { turnId: row.turnId, item, startedAtMs: item.startedAtMs, completedAtMs: item.completedAtMs };
@@ -76,12 +77,12 @@ export class TimelinePages {
     const [itemKey, lastTurnKey = Number.MAX_SAFE_INTEGER] = cursor?.split('/') ?? [];
     const range = rangeOf({ cursor: itemKey, limit }, true);
     return this.store.snapshot(() => {
-      const rows = this.store.items(this.threadId, range);
+      const rows = this.store.items.list(this.threadId, range);
       const next = rows.length === range.limit ? rows.pop() : undefined;
       const firstTurnKey = next ? rows.at(-1)?.turnKey : 0;
       const items = Map.groupBy(rows.reverse(), ({ turnKey }) => turnKey);
-      const turns = this.store
-        .turns(this.threadId, { start: firstTurnKey })
+      const turns = this.store.turns
+        .list(this.threadId, { start: firstTurnKey })
         .filter(({ key }) => key <= Number(lastTurnKey));
       return {
         turns: turns.map((turn) => turnView(turn, 'full', items.get(turn.key)?.map(this.#latest))),
@@ -94,8 +95,8 @@ export class TimelinePages {
   latestCursors() {
     const newest = { descending: true, limit: 1 };
     return {
-      turnsBackwardsCursor: cursorAt(this.store.turns(this.threadId, newest)[0]),
-      itemsBackwardsCursor: cursorAt(this.store.items(this.threadId, newest)[0]),
+      turnsBackwardsCursor: cursorAt(this.store.turns.list(this.threadId, newest)[0]),
+      itemsBackwardsCursor: cursorAt(this.store.items.list(this.threadId, newest)[0]),
     };
   }
 

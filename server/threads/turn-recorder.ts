@@ -58,8 +58,8 @@ export class TurnRecorder {
       startedAtMs: now,
       completedAtMs: now,
     };
-    this.thread.store.addItem(this.stored.key, item);
-    this.thread.store.queueInput(this.stored.key, message);
+    this.thread.store.items.add(this.stored.key, item);
+    this.thread.store.queuedInput.add(this.stored.key, message);
     return () => {
       this.#announceStart({ ...item, completedAtMs: null });
       this.#announceCompletion(item);
@@ -68,19 +68,19 @@ export class TurnRecorder {
 
   /** For the model alone. Call it inside a transaction. */
   queueNote(note: HistoryItem): void {
-    this.thread.store.queueInput(this.stored.key, note);
+    this.thread.store.queuedInput.add(this.stored.key, note);
     this.hasNotes = true;
   }
 
   takeInput(preamble: HistoryItem[]): void {
     const { key } = this.stored;
-    this.thread.write(() => this.thread.extendHistory(key, [...preamble, ...this.thread.store.takeQueuedInput(key)]));
+    this.thread.write(() => this.thread.extendHistory(key, [...preamble, ...this.thread.store.queuedInput.take(key)]));
     this.hasNotes = false;
   }
 
   start(fields: NewItem): Item {
     const item = { ...fields, id: randomUUID(), startedAtMs: Date.now(), completedAtMs: null } as Item;
-    const key = this.thread.write(() => this.thread.store.addItem(this.stored.key, item));
+    const key = this.thread.write(() => this.thread.store.items.add(this.stored.key, item));
     this.#open.add(key, item);
     this.#announceStart(item);
     return item;
@@ -102,7 +102,7 @@ export class TurnRecorder {
     const item = finished && { ...finished, completedAtMs: Date.now() };
     const key = item && this.#open.get(item.id).key;
     this.thread.write(() => {
-      if (item && key) this.thread.store.updateItem(this.stored.key, key, item);
+      if (item && key) this.thread.store.items.update(this.stored.key, key, item);
       this.thread.extendHistory(this.stored.key, history);
     });
     if (!item) return;
@@ -133,7 +133,7 @@ export class TurnRecorder {
       this.thread.write(() => {
         if (!unfinished && this.hasNotes) this.takeInput([]);
         if (unfinished) saveUnfinishedTurn(this.thread.store, turn, items);
-        else this.thread.store.updateTurn(turn);
+        else this.thread.store.turns.update(turn);
         this.thread.update({ updatedMs: completedMs });
       });
     } catch (error) {

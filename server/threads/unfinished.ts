@@ -19,20 +19,20 @@ export function cutShort(item: Item, completedAtMs: number): Item {
  * an output gets one as each request is made. Call it inside a transaction.
  */
 export function saveUnfinishedTurn(store: Store, turn: TurnRecord, items: { key: number; item: Item }[]): void {
-  for (const { key, item } of items) store.updateItem(turn.key, key, item);
+  for (const { key, item } of items) store.items.update(turn.key, key, item);
   const note =
     turn.status === 'interrupted' ? interruption : turn.error?.codexErrorInfo === 'contextWindowExceeded' && overflow;
-  store.addHistory(turn.key, [
+  store.history.extend(turn.key, [
     ...items.flatMap(({ item }) => (item.type === 'agentMessage' && item.text ? [assistantMessage(item.text)] : [])),
-    ...store.takeQueuedInput(turn.key),
+    ...store.queuedInput.take(turn.key),
     ...(note ? [userMessage(note)] : []),
   ]);
-  store.updateTurn(turn);
+  store.turns.update(turn);
 }
 
 /** Closes a turn whose process has died. Nothing of it is run again. */
 export function saveAbandonedTurn(store: Store, threadId: string, turn: TurnRecord): void {
-  const stored = store.items(threadId, { turnKey: turn.key });
+  const stored = store.items.list(threadId, { turnKey: turn.key });
   const lastSeenMs = stored.reduce(
     (last, { item }) => Math.max(last, item.completedAtMs ?? item.startedAtMs),
     turn.startedMs,

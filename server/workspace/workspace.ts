@@ -217,7 +217,7 @@ export class Workspace {
 
   #actionOf({ threadId, turnId, startedMs, seenMs, label }: ActionRecord): Action | undefined {
     const { store } = this.around;
-    const turn = store.turn(threadId, turnId);
+    const turn = store.turns.get(threadId, turnId);
     const untilMs = seenMs + 2 * heartbeatMs;
     return turn && { store, threadId, turnId, turnStartedMs: turn.startedMs, startedMs, untilMs, label };
   }

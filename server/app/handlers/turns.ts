@@ -50,7 +50,7 @@ export const turnHandlers = {
 
   'thread/compact/start'({ threadId }, { threads }, client) {
     const thread = threads.load(threadId);
-    if (!thread.stored.store.lastTurn(threadId))
+    if (!thread.stored.store.turns.last(threadId))
       throw invalidRequest('The thread is empty, so there is nothing to compact.');
     thread.begin((agent, turn) => agent.runCompaction(turn), '', client);
     return {};

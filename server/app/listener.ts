@@ -131,7 +131,7 @@ function leftAlone(seconds: number, websockets: WebSocketServer, { threads }: Ap
     setInterval(() => {
       if (websockets.clients.size > 0) return;
       aloneMs += lookMs;
-      if (aloneMs >= seconds * 1000 || (hasHadClient && !threads.hasRunningTurn)) resolve();
+      if (aloneMs >= seconds * 1000 || (hasHadClient && !threads.loaded.hasRunningTurn)) resolve();
     }, lookMs);
   });
 }

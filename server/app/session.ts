@@ -68,7 +68,7 @@ export class Session implements Subscriber {
           app.clients.delete(this);
           app.buffers.leave(this);
           app.diagnosticSources.delete(this);
-          for (const id of app.threads.loadedIds) app.threads.unsubscribe(id, this);
+          for (const id of app.threads.loaded.ids) app.threads.loaded.unsubscribe(id, this);
           // A script that pipes its requests in still gets the answers that are under way.
           resolve(Promise.race([Promise.allSettled(this.#unanswered), sleep(lastAnswersMs)]));
         },

@@ -42,8 +42,8 @@ const directoriesOf = (cwd: string | string[] | null | undefined) =>
   cwd ? [cwd].flat().map((directory) => resolve(directory)) : undefined;
 
 /** `found` holds one more than `size` if there is another page. */
-function cursorAfter(found: { record: ThreadRecord }[], size: number, sortBy: 'createdMs' | 'updatedMs') {
-  const last = found.length > size ? found[size - 1]?.record : undefined;
+function cursorAfter(found: ThreadRecord[], size: number, sortBy: 'createdMs' | 'updatedMs') {
+  const last = found.length > size ? found[size - 1] : undefined;
   return last ? `${last[sortBy]}/${last.id}` : null;
 }
 
@@ -74,10 +74,12 @@ export const threadHandlers = {
   }),
   'thread/turns/list': (params, { threads }) => threads.pages(params.threadId).turns(params),
   'thread/items/list': (params, { threads }) => threads.pages(params.threadId).items(params),
-  'thread/loaded/list': (params, { threads }) => pageFrom(threads.loadedIds, params),
-  'thread/unsubscribe': ({ threadId }, { threads }, client) => ({ status: threads.unsubscribe(threadId, client) }),
+  'thread/loaded/list': (params, { threads }) => pageFrom(threads.loaded.ids, params),
+  'thread/unsubscribe': ({ threadId }, { threads }, client) => ({
+    status: threads.loaded.unsubscribe(threadId, client),
+  }),
 
-  'thread/list'(params, { threads }) {
+  'thread/list'(params, { threads, stores }) {
     const { cursor, limit, sortKey, sortDirection, cwd, modelProviders, archived, searchTerm, sourceKinds } = params;
     // Ignoring these would pass every thread off as another's sub-agent.
     const wantsSubAgents = sourceKinds?.length && sourceKinds.every((kind) => kind.startsWith('subAgent'));
@@ -85,7 +87,7 @@ export const threadHandlers = {
       return { data: [], nextCursor: null };
     const size = pageSize(limit);
     const sortBy = (sortKey ?? 'created_at') === 'created_at' ? 'createdMs' : 'updatedMs';
-    const found = threads.list({
+    const found = stores.durable.threads.list({
       sortBy,
       ascending: sortDirection === 'asc',
       after: cursor ? parseCursor(cursor) : undefined,
@@ -98,7 +100,7 @@ export const threadHandlers = {
       without: params.excludedThreadIds ?? undefined,
     });
     return {
-      data: found.slice(0, size).map(({ thread }) => thread),
+      data: found.slice(0, size).map((record) => threads.listed(record)),
       nextCursor: cursorAfter(found, size, sortBy),
     };
   },
@@ -114,9 +116,10 @@ export const threadHandlers = {
     });
     // Whoever has opened the list may search next.
     threads.indexSoon();
+    const records = found.map(({ record }) => record);
     return {
       data: found.slice(0, size).map(({ record, snippet }) => ({ thread: threads.listed(record), snippet })),
-      nextCursor: cursorAfter(found, size, 'updatedMs'),
+      nextCursor: cursorAfter(records, size, 'updatedMs'),
     };
   },
 

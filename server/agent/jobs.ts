@@ -1,4 +1,4 @@
-// What a turn can be, besides an answer to a message.
+// All that a turn can be: an answer to a message, a review, a compaction, or a command of the user's.
 import { learnEnvironment } from '../masking/sources';
 import { userMessage } from '../model/history';
 import { limits } from '../protocol/limits';
@@ -14,6 +14,8 @@ import type { AgentTurn } from './turn';
 export { runAgent } from './loop';
 export { runReview } from './review';
 
+const longestTimerMs = 2 ** 31 - 1;
+
 export async function runCompaction(turn: AgentTurn): Promise<void> {
   await compact(turn, (await coder.toolbox(turn)).specs);
 }
@@ -23,8 +25,9 @@ export async function runUserCommand(turn: AgentTurn, command: string, timeoutMs
   const { cwd } = turn.settings;
   const item = startCommandItem(turn, { command, cwd, source: 'userShell' });
   await turn.guard.survey();
-  learnEnvironment(await loginEnvironment(), turn.config);
-  const env = commandEnvironment(await loginEnvironment(), turn.config);
+  const login = await loginEnvironment();
+  learnEnvironment(login, turn.config);
+  const env = commandEnvironment(login, turn.config);
   const session = new CommandSession({
     warn: (message) => turn.warn(message),
     command,
@@ -42,5 +45,3 @@ export async function runUserCommand(turn: AgentTurn, command: string, timeoutMs
   turn.record(finished, [userMessage(`<user_command>\nThe user ran: ${command}\n${output}\n</user_command>`)]);
   turn.signal.throwIfAborted();
 }
-
-const longestTimerMs = 2 ** 31 - 1;

@@ -21,10 +21,7 @@ interface Listener {
 /** Gets one whole response, retrying in view of the user. */
 export async function respond(turn: AgentTurn, request: ModelRequest, listener: Listener) {
   const provider = findProvider(turn.config, turn.settings.modelProvider);
-  const hooks = {
-    signal: turn.signal,
-    warn: (message: string) => turn.warn(message),
-  };
+  const warn = (message: string) => turn.warn(message);
   for (let retries = 0; ; retries++) {
     const watch = watchReply();
     const onEvent = (event: ModelEvent) => {
@@ -32,7 +29,7 @@ export async function respond(turn: AgentTurn, request: ModelRequest, listener: 
       listener.take(event);
     };
     try {
-      return await turn.models.respond(provider, request, { ...hooks, onEvent });
+      return await turn.models.respond(provider, request, { signal: turn.signal, warn, onEvent });
     } catch (error) {
       if (!(error instanceof ModelError) || !error.retry || retries >= error.retry.limit) throw error;
       // The jitter keeps threads that failed together from returning together.

@@ -1,16 +1,13 @@
-import { randomUUID } from 'node:crypto';
-import { setImmediate as nextEvent } from 'node:timers/promises';
-import type * as jobs from '../agent/jobs';
 import { userMessage } from '../model/history';
 import { Guard } from '../policy/guard';
 import { invalidRequest } from '../protocol/errors';
 import type { Thread, ThreadStatus, Turn } from '../protocol/threads';
 import type { ThreadSettings } from '../store/records';
 import { CommandSessions } from '../tools/command-sessions';
-import { untilAborted } from '../until-aborted';
 import { Audience } from './audience';
 import type { Input } from './input';
 import { Intake } from './intake';
+import { type Job, runTurn } from './run-turn';
 import { RunningTurn } from './running-turn';
 import type { Services } from './services';
 import { type Overrides, overrideSettings, settingsView } from './settings';
@@ -18,12 +15,9 @@ import { SharedThread } from './shared-thread';
 import { heldBy, type StoredThread } from './stored-thread';
 import type { Subscriber } from './subscriber';
 import { TimelinePages } from './timeline-pages';
-import { threadView, turnView } from './views';
+import { threadView, turnView, usageView } from './views';
 
-/** The work of a turn. It is handed the agent's code, which loads at first use. */
-export type Job = (agent: typeof jobs, turn: RunningTurn) => Promise<void>;
-
-export interface Submission {
+interface Submission {
   input: Input;
   overrides?: Overrides;
   /** The overrides are for a turn of its own, and the thread keeps its settings. */
@@ -45,8 +39,7 @@ export class LiveThread {
   constructor(
     readonly stored: StoredThread,
     private readonly services: Services,
-    /** Called when a turn ends. */
-    private readonly onIdle: () => void,
+    private readonly onTurnEnd: () => void,
   ) {
     this.audience = new Audience(this.id, () => this.#announceStatus());
     this.#shared = new SharedThread(stored, {
@@ -97,12 +90,12 @@ export class LiveThread {
     if (!holder) this.configure(overrides);
     const thread = this.view(includeTurns);
     for (const notification of this.#running?.turn.state.values() ?? []) subscriber.notify(notification);
-    const { total, last, contextWindow = null } = this.stored.record.usage;
-    const turnId = !this.#running && last && this.stored.store.turns.last(this.id)?.id;
-    if (turnId)
+    const { usage } = this.stored.record;
+    const turnId = !this.#running && this.stored.store.turns.last(this.id)?.id;
+    if (turnId && usage.last)
       subscriber.notify({
         method: 'thread/tokenUsage/updated',
-        params: { threadId: this.id, turnId, tokenUsage: { total, last, modelContextWindow: contextWindow } },
+        params: { threadId: this.id, turnId, tokenUsage: usageView(usage, usage.last) },
       });
     this.audience.rejoin(subscriber);
     if (holder) subscriber.notify({ method: 'warning', params: { threadId: this.id, message: heldBy(holder) } });
@@ -186,10 +179,6 @@ export class LiveThread {
     this.audience.notify({ method: 'thread/reverted', params: { threadId: this.id } });
   }
 
-  announceChanges(): void {
-    this.audience.notify({ method: 'reins/changes/updated', params: { threadId: this.id } });
-  }
-
   /** Adds to what the model reads with its next request. Call it inside `write`. */
   tellModel(text: string | undefined): void {
     const last = text && this.stored.store.turns.last(this.id);
@@ -222,6 +211,12 @@ export class LiveThread {
     if (this.#running) throw invalidRequest('A turn is running. Wait for it to end, or stop it.');
   }
 
+  /** A transaction in which this process is the thread's only writer. */
+  write<T>(work: () => T): T {
+    if (this.#closed) throw invalidRequest(`The thread is being closed: ${this.id}`);
+    return this.#running ? this.stored.write(work) : this.#shared.write(work);
+  }
+
   /** The thread's next settings. A running turn that has its own heeds the change too. */
   #override(overrides: Overrides): ThreadSettings {
     const turn = this.#running?.turn;
@@ -231,21 +226,13 @@ export class LiveThread {
 
   #addTurn({ name }: Subscriber, outputSchema: object | undefined, ownSettings?: ThreadSettings): RunningTurn {
     const { stored: thread, audience, services } = this;
-    const holder = services.presence.holder(name);
-    thread.store.dropRewound(this.id);
-    const record = thread.store.turns.add(this.id, {
-      id: randomUUID(),
-      status: 'inProgress',
-      error: null,
-      startedMs: Date.now(),
-      completedMs: null,
-      holder,
-    });
+    const record = thread.addTurn(name);
     return new RunningTurn({ thread, audience, services, sessions: this.sessions }, record, outputSchema, ownSettings);
   }
 
   #launch(turn: RunningTurn, job: Job | undefined): void {
-    this.#running = { turn, ended: this.#run(turn, job) };
+    const owner = { recoverChanges: () => this.recoverChanges(), ended: (view: Turn) => this.#ended(view) };
+    this.#running = { turn, ended: runTurn(turn, job, owner) };
     this.#announceStatus();
     this.audience.notify({
       method: 'turn/started',
@@ -253,37 +240,12 @@ export class LiveThread {
     });
   }
 
-  async #run(turn: RunningTurn, job: Job | undefined): Promise<void> {
-    let failure: { error: unknown } | undefined;
-    try {
-      // The acknowledgement goes out first.
-      await nextEvent();
-      const agent = await import('../agent/jobs');
-      await untilAborted(this.recoverChanges().catch(console.error), turn.signal);
-      await job?.(agent, turn);
-      // Input can also arrive after the loop's last look.
-      do {
-        if (turn.hasInput) await agent.runAgent(turn);
-        await turn.changes.end();
-      } while (turn.hasInput);
-    } catch (error) {
-      failure = { error };
-    }
-    if (turn.signal.aborted) await this.sessions.stop();
-    if (failure) await turn.changes.end();
-    this.sessions.release();
-    const ended = turn.end(failure);
+  #ended(turn: Turn): void {
     this.#running = undefined;
     this.#shared.markShown();
     this.#announceStatus();
-    this.audience.notify({ method: 'turn/completed', params: { threadId: this.id, turn: ended } });
-    this.onIdle();
-  }
-
-  /** A transaction in which this process is the thread's only writer. */
-  write<T>(work: () => T): T {
-    if (this.#closed) throw invalidRequest(`The thread is being closed: ${this.id}`);
-    return this.#running ? this.stored.write(work) : this.#shared.write(work);
+    this.audience.notify({ method: 'turn/completed', params: { threadId: this.id, turn } });
+    this.onTurnEnd();
   }
 
   /** So that no client goes on showing a stricter mode than the one that holds. */

@@ -19,8 +19,9 @@ import type { Audience } from './audience';
 import type { Services } from './services';
 import type { StoredThread } from './stored-thread';
 import { TurnRecorder } from './turn-recorder';
+import { usageView } from './views';
 
-export interface TurnOwner {
+interface TurnOwner {
   thread: StoredThread;
   audience: Audience;
   sessions: CommandSessions;
@@ -175,9 +176,7 @@ export class RunningTurn implements AgentTurn {
     const total = { ...this.owner.thread.record.usage.total };
     for (const count of Object.keys(total) as (keyof TokenCounts)[]) total[count] += last[count];
     this.#setUsage(last, { total, contextWindow });
-    this.#publish('thread/tokenUsage/updated', {
-      tokenUsage: { total, last, modelContextWindow: contextWindow ?? null },
-    });
+    this.#announceUsage(last);
   }
 
   warn(message: string): void {
@@ -216,13 +215,15 @@ export class RunningTurn implements AgentTurn {
     thread.record = { ...thread.record, usage: { ...thread.record.usage, ...more, last } };
   }
 
+  #announceUsage(last: TokenCounts): void {
+    this.#publish('thread/tokenUsage/updated', { tokenUsage: usageView(this.owner.thread.record.usage, last) });
+  }
+
   /** The provider's count no longer holds. Until its next one, clients get an estimate. */
   #noteCompaction(): void {
     this.#setUsage(undefined);
-    const { total, contextWindow = null } = this.owner.thread.record.usage;
     const tokens = Math.ceil(this.history.reduce((sum, item) => sum + textOf(partsOf(item)).length, 0) / charsPerToken);
-    const last = { ...noTokens, totalTokens: tokens, inputTokens: tokens };
-    this.#publish('thread/tokenUsage/updated', { tokenUsage: { total, last, modelContextWindow: contextWindow } });
+    this.#announceUsage({ ...noTokens, totalTokens: tokens, inputTokens: tokens });
   }
 
   /** A file that is saved half-edited does not end the turn. */

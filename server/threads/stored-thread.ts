@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import type { ConfigLayers } from '../config/layers';
 import type { Config } from '../config/schema';
 import { extendVisible } from '../model/compacted';
 import type { HistoryItem } from '../model/history';
 import { invalidRequest } from '../protocol/errors';
 import type { Holder, Presence } from '../store/presence';
-import type { ThreadRecord } from '../store/records';
+import type { ThreadRecord, TurnRecord } from '../store/records';
 import type { Store } from '../store/store';
 import { saveAbandonedTurn } from './unfinished';
 
@@ -89,6 +90,20 @@ export class StoredThread {
   update(changes: Partial<ThreadRecord>): void {
     this.record = { ...this.record, ...changes, revision: this.record.revision + 1 };
     this.store.threads.update(this.record);
+  }
+
+  /** The new turn makes this process the thread's holder, on behalf of `client`. Call it inside `write`. */
+  addTurn(client: string): TurnRecord {
+    const holder = this.presence.holder(client);
+    this.store.dropRewound(this.record.id);
+    return this.store.turns.add(this.record.id, {
+      id: randomUUID(),
+      status: 'inProgress',
+      error: null,
+      startedMs: Date.now(),
+      completedMs: null,
+      holder,
+    });
   }
 
   /** Call it inside `write`. */

@@ -89,7 +89,7 @@ export class ThreadChanges {
     return inOrder(async () => {
       const entries = await keepEntries(this.services, this.#changes(undefined), selection);
       this.thread.write(() => this.#store.changes.add(this.thread.id, entries));
-      this.thread.announceChanges();
+      this.#announce();
     });
   }
 
@@ -209,6 +209,10 @@ export class ThreadChanges {
         method: 'warning',
         params: { threadId: thread.id, message: saveConflictWarning(behind) },
       });
-    thread.announceChanges();
+    this.#announce();
+  }
+
+  #announce(): void {
+    this.thread.audience.notify({ method: 'reins/changes/updated', params: { threadId: this.thread.id } });
   }
 }

@@ -1,6 +1,6 @@
 // Stored records as the protocol shows them.
 import type { Item } from '../protocol/items';
-import type { Thread, ThreadStatus, Turn } from '../protocol/threads';
+import type { Thread, ThreadStatus, TokenCounts, Turn } from '../protocol/threads';
 import type { ThreadRecord, TurnRecord } from '../store/records';
 import { worktreeOf } from '../worktree/places';
 
@@ -31,6 +31,12 @@ export function threadView(record: ThreadRecord, status: ThreadStatus, turns: Tu
     turns,
   };
 }
+
+export const usageView = ({ total, contextWindow }: ThreadRecord['usage'], last: TokenCounts) => ({
+  total,
+  last,
+  modelContextWindow: contextWindow ?? null,
+});
 
 export function turnView(
   { id, status, error, startedMs, completedMs }: TurnRecord,

@@ -99,6 +99,9 @@ export const changeHandlers = {
 
   'reins/changes/redo': async ({ threadId }, app) => (await open(threadId, app)).changes.redo(),
 
+  'reins/worktree/bringBack': async ({ threadId, force }, app) =>
+    (await open(threadId, app)).changes.bringBack(force ?? false),
+
   'reins/editor/unsaved'({ paths }, { buffers }, client) {
     buffers.set(client, paths);
     return {};

@@ -149,13 +149,6 @@ export const threadHandlers = {
     return { thread: live.view(false), ...live.pages().latestCursors() };
   },
 
-  async 'reins/worktree/bringBack'({ threadId, force }, app) {
-    const thread = app.threads.load(threadId);
-    const { ThreadChanges } = await import('../../threads/thread-changes');
-    await thread.recoverChanges();
-    return new ThreadChanges(thread, app).bringBack(force ?? false);
-  },
-
   'reins/thread/permissions/set'({ threadId, ...overrides }, { threads }) {
     const thread = threads.load(threadId);
     thread.configure(overrides);

@@ -92,7 +92,7 @@ export class Api implements ModelApi {
     const headers = {
       'user-agent': `reins/${version}`,
       ...(body ? { 'content-type': 'application/json', accept: 'text/event-stream' } : { accept: 'application/json' }),
-      ...(this.key && { authorization: `Bearer ${this.key.trim()}` }),
+      ...(this.key && { authorization: `Bearer ${this.key}` }),
       ...this.provider.headers,
     };
     return this.send(url, {

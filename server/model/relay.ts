@@ -14,19 +14,35 @@ export function relayThrough(client: Subscriber): Send {
   return async (url, { body, signal }) => {
     signal.throwIfAborted();
     const stream = { streamId: randomUUID() };
-    const close = () => void ask('reins/relay/close', stream).catch(() => {});
+    let isOpen = true;
+    // The signal outlives the request: it is the whole turn's.
+    const forget = () => {
+      isOpen = false;
+      signal.removeEventListener('abort', close);
+    };
+    const close = () => {
+      if (isOpen) ask('reins/relay/close', stream).catch(() => {});
+      forget();
+    };
     signal.addEventListener('abort', close);
 
     async function* pieces() {
-      for (;;) {
-        const { text } = await untilAborted(ask('reins/relay/read', stream), signal);
-        if (text === null) return signal.removeEventListener('abort', close);
-        yield Buffer.from(text);
+      try {
+        for (;;) {
+          const { text } = await untilAborted(ask('reins/relay/read', stream), signal);
+          if (text === null) return forget();
+          yield Buffer.from(text);
+        }
+      } finally {
+        close();
       }
     }
     const endpoint = url.pathname as ServerRequest<'reins/relay/open'>['params']['endpoint'];
     const opening = ask('reins/relay/open', { ...stream, endpoint, body: Buffer.concat(body ?? []).toString() });
-    const { status, headers } = await untilAborted(opening, signal);
+    const { status, headers } = await untilAborted(opening, signal).catch((error) => {
+      forget();
+      throw error;
+    });
     return { status, headers, body: bounded(pieces()), cancel: close };
   };
 }

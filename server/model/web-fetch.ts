@@ -8,7 +8,7 @@ export async function webFetch(address: string | URL, init: RequestInit = {}): P
   if (!hasProxy) return withSystemCertificates(() => fetch(address, init));
 
   const request = new Request(address, init);
-  const { status, headers, body } = await sendHttp(new URL(address), {
+  const { status, headers, body, cancel } = await sendHttp(new URL(address), {
     method: request.method,
     headers: { 'user-agent': `reins/${version}`, ...Object.fromEntries(request.headers) },
     body: request.body ? [Buffer.from(await request.arrayBuffer())] : undefined,
@@ -16,7 +16,16 @@ export async function webFetch(address: string | URL, init: RequestInit = {}): P
     signal: AbortSignal.any(init.signal ? [init.signal] : []),
     idleMs: 0,
   });
-  const stream = ReadableStream.from(body);
+  const chunks = body[Symbol.asyncIterator]();
+  // `ReadableStream.from` cancels by ending the iterator, which does nothing before its first read, and waits during one.
+  const stream = new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel,
+  });
   if (![204, 205, 304].includes(status)) return new Response(stream, { status, headers });
   await stream.pipeTo(new WritableStream());
   return new Response(null, { status, headers });

@@ -8,9 +8,10 @@ import { createServer as createSecureServer } from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
+import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Server } from '../support/server';
 import { call, makeWorld, say } from '../support/world';
 
@@ -29,12 +30,16 @@ async function setUp() {
 
   const mcp = new StreamableHTTPServerTransport({ sessionIdGenerator: randomUUID });
   await createEverything().server.connect(mcp);
-  const [tunnelPorts, direct] = [new Set(), []];
+  const [tunnelPorts, direct, held] = [new Set(), [], new Set()];
   const port = await listen(
     createSecureServer({ key: readFileSync(key), cert: readFileSync(certificate) }, (request, response) => {
       const { url, method, socket } = request;
       if (!tunnelPorts.has(socket.remotePort)) direct.push(url);
       if (url === '/mcp') return void mcp.handleRequest(request, response);
+      if (url === '/endless') {
+        held.add(response.on('close', () => held.delete(response)));
+        return void response.write('More follows.');
+      }
       if (url.startsWith('/v1')) {
         const passOn = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
         return void request.pipe(forward(new URL(url, world.model.url), { method }, passOn));
@@ -54,7 +59,7 @@ async function setUp() {
   world.configure(
     `model_provider = "test"\nchatgpt_issuer = "${origin}"\n[mcp_servers.far]\nurl = "${origin}/mcp"\n[model_providers.test]\nbase_url = "${origin}/v1"\nrequest_max_retries = 0`,
   );
-  return { world, origin, certificate, direct, proxyUrl: `http://127.0.0.1:${await listen(proxy)}` };
+  return { world, origin, certificate, direct, held, proxyUrl: `http://127.0.0.1:${await listen(proxy)}` };
 }
 
 test.each([true, false])("the system's authorities are trusted everywhere (through a proxy: %s)", async (hasProxy) => {
@@ -81,4 +86,24 @@ test('a certificate that the system does not trust either is refused', async () 
   await expect(server.request('account/login/start', { type: 'chatgpt' })).rejects.toThrow('self-signed');
   expect((await server.turn(await server.startThread())).error.message).toContain('self-signed');
   expect(direct).toEqual([]);
+});
+
+// The MCP client cancels every body that it has no use for.
+test('through a proxy, a body that is cancelled lets go of its connection', async () => {
+  const { origin, certificate, direct, held, proxyUrl } = await setUp();
+  const trusted = getCACertificates();
+  onTestFinished(() => {
+    setDefaultCACertificates(trusted);
+    vi.unstubAllEnvs().unstubAllGlobals();
+  });
+  setDefaultCACertificates([readFileSync(certificate)]);
+  for (const name of ['https_proxy', 'HTTPS_PROXY']) vi.stubEnv(name, proxyUrl);
+  for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, undefined);
+  vi.stubGlobal('REINS_VERSION', '0');
+  const { webFetch } = await import('../../server/model/web-fetch');
+
+  const { body } = await webFetch(`${origin}/endless`);
+  expect([held.size, direct]).toEqual([1, []]);
+  await body.cancel();
+  await expect.poll(() => held.size).toBe(0);
 });

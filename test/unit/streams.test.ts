@@ -1,8 +1,11 @@
+import { getEventListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { plainOutput, revealInvisible } from '../../server/client/display';
 import { readEvents } from '../../server/model/event-stream';
+import { relayThrough } from '../../server/model/relay';
+import type { Subscriber } from '../../server/threads/subscriber';
 import { HeadAndTail } from '../../server/tools/head-and-tail';
 import { LineSplitter } from '../../server/transport/lines';
 
@@ -77,4 +80,29 @@ test("a model's events come out the same however they are framed and cut", async
       expect(seen).toEqual(texts);
     }),
   );
+});
+
+test('a relayed response is closed once however it ends, and leaves nothing on the signal of its turn', async () => {
+  const { signal } = new AbortController();
+  const asked: string[] = [];
+  const open = (...replies: unknown[]) => {
+    asked.length = 0;
+    const request = ({ method }) => {
+      asked.push(method.split('/').at(-1));
+      const reply = replies.shift();
+      return { reply: reply instanceof Error ? Promise.reject(reply) : Promise.resolve(reply) };
+    };
+    const send = relayThrough({ request } as unknown as Subscriber);
+    return send(new URL('http://127.0.0.1/responses'), { method: 'POST', headers: {}, body: [], signal, idleMs: 0 });
+  };
+  const [head, piece] = [{ status: 200, headers: {} }, { text: 'data: no JSON\n\n' }];
+
+  await expect(open(new Error('Refused'))).rejects.toThrow('Refused');
+  await Array.fromAsync((await open(head, piece, { text: null })).body);
+  expect(asked).toEqual(['open', 'read', 'read']);
+  await expect(readEvents(await open(head, piece), () => {}, Error)).rejects.toThrow('JSON');
+  expect(asked).toEqual(['open', 'read', 'close']);
+  for await (const _ of (await open(head, piece)).body) break;
+  expect(asked).toEqual(['open', 'read', 'close']);
+  expect(getEventListeners(signal, 'abort')).toEqual([]);
 });

@@ -28,8 +28,9 @@ function load(name: string): unknown {
     Object.assign(pieces, compileWithCache(path, readFileSync(path, 'latin1')).runInThisContext());
   }
   const module = { exports: {} };
-  modules.set(name, module);
   pieces[name]?.(module, load, __filename);
+  // Only now, so that one that has thrown does not pass for an empty one. The build makes no cycles.
+  modules.set(name, module);
   return module.exports;
 }
 

@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import type { ConfigLayers } from '../config/layers';
 import type { Config } from '../config/schema';
 import { extendVisible } from '../model/compacted';
 import type { HistoryItem } from '../model/history';
 import { invalidRequest } from '../protocol/errors';
 import type { Holder, Presence } from '../store/presence';
-import type { ThreadRecord } from '../store/records';
+import type { ThreadRecord, TurnRecord } from '../store/records';
 import type { Store } from '../store/store';
 import { saveAbandonedTurn } from './unfinished';
 
@@ -27,7 +28,7 @@ export class StoredThread {
   ) {}
 
   get history(): HistoryItem[] {
-    this.#history ??= extendVisible([], this.store.history(this.record.id));
+    this.#history ??= extendVisible([], this.store.history.ofThread(this.record.id));
     return this.#history;
   }
 
@@ -48,7 +49,7 @@ export class StoredThread {
     const { store } = this;
     const { id } = this.record;
     const abandoned = () => {
-      const turn = store.lastTurn(id);
+      const turn = store.turns.last(id);
       return turn?.holder && !this.presence.isAnotherLiveProcess(turn.holder) ? turn : undefined;
     };
     // Looked at again under the write lock, as another process may be doing the same.
@@ -64,7 +65,7 @@ export class StoredThread {
     if (!latest) throw notFound(id);
     if (latest.revision !== this.record.revision) this.forgetHistory();
     this.record = { ...this.record, ...latest };
-    return store.lastTurn(id)?.holder ?? undefined;
+    return store.turns.last(id)?.holder ?? undefined;
   }
 
   /** Refreshes, and throws if another process holds the thread. Call it inside the transaction that writes. */
@@ -91,6 +92,20 @@ export class StoredThread {
     this.store.threads.update(this.record);
   }
 
+  /** The new turn makes this process the thread's holder, on behalf of `client`. Call it inside `write`. */
+  addTurn(client: string): TurnRecord {
+    const holder = this.presence.holder(client);
+    this.store.dropRewound(this.record.id);
+    return this.store.turns.add(this.record.id, {
+      id: randomUUID(),
+      status: 'inProgress',
+      error: null,
+      startedMs: Date.now(),
+      completedMs: null,
+      holder,
+    });
+  }
+
   /** Call it inside `write`. */
   dropTurnsFrom(key: number): void {
     this.store.deleteTurnsFrom(this.record.id, key);
@@ -103,7 +118,7 @@ export class StoredThread {
     this.forgetHistory();
     this.update({
       usage: { total: usage.total },
-      preview: this.store.lastTurn(id) ? preview : '',
+      preview: this.store.turns.last(id) ? preview : '',
       updatedMs: Date.now(),
     });
   }
@@ -118,7 +133,7 @@ export class StoredThread {
 
   /** Call it inside `write`. */
   extendHistory(turnKey: number, entries: HistoryItem[]): void {
-    this.store.addHistory(turnKey, entries);
+    this.store.history.extend(turnKey, entries);
     if (this.#history) extendVisible(this.#history, entries);
   }
 }

@@ -89,7 +89,7 @@ export class ThreadChanges {
     return inOrder(async () => {
       const entries = await keepEntries(this.services, this.#changes(undefined), selection);
       this.thread.write(() => this.#store.changes.add(this.thread.id, entries));
-      this.thread.announceChanges();
+      this.#announce();
     });
   }
 
@@ -184,7 +184,7 @@ export class ThreadChanges {
   #changes(turnId: string | undefined): ChangeSet {
     const { id } = this.thread;
     if (!turnId) return new ChangeSet(this.#store, id, { type: 'pending' });
-    if (!this.#store.turn(id, turnId) && !this.#store.changes.firstOfTurn(id, turnId))
+    if (!this.#store.turns.get(id, turnId) && !this.#store.changes.firstOfTurn(id, turnId))
       throw invalidRequest(`Turn not found: ${turnId}`);
     return ChangeSet.ofTurn(this.#store, id, turnId);
   }
@@ -209,6 +209,10 @@ export class ThreadChanges {
         method: 'warning',
         params: { threadId: thread.id, message: saveConflictWarning(behind) },
       });
-    thread.announceChanges();
+    this.#announce();
+  }
+
+  #announce(): void {
+    this.thread.audience.notify({ method: 'reins/changes/updated', params: { threadId: this.thread.id } });
   }
 }

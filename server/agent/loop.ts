@@ -23,7 +23,8 @@ export const coder: Role = { toolbox: (turn) => Toolbox.full(turn, turn.mcp.serv
  */
 export async function runAgent(turn: AgentTurn, role = coder): Promise<void> {
   const standing = await standingContext(turn);
-  using _ = setTimeout(prepareForCommands, prepareAfterMs, turn);
+  // A failure is for the first command to report.
+  using _ = setTimeout(() => prepareForCommands(turn).catch(() => {}), prepareAfterMs);
   const window = new ContextWindow(turn);
   let concluding = false;
   while (true) {

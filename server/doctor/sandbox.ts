@@ -15,7 +15,7 @@ const limitMs = 10_000;
 
 export async function checkSandbox(cwd: string, config: Config | undefined): Promise<Check> {
   const profile: Profile = { workspace: [cwd], scratch: [], hidden: [], visible: [], network: false };
-  const sandbox = await findSandbox(profile);
+  const sandbox = await findSandbox(profile, { cwd });
   if (sandbox.problem !== undefined) {
     const finding = 'Commands cannot be confined, so Reins asks about each one.';
     return process.platform !== 'win32'

@@ -30,6 +30,8 @@ async function readLoginShell(): Promise<NodeJS.ProcessEnv> {
     env: process.env,
     signal: AbortSignal.timeout(timeLimitMs),
     onOutput: (chunk) => chunks.push(Buffer.from(chunk)),
+    onError() {},
+    isOwn: true,
   }).catch((error) => console.error(`Could not read the environment of ${SHELL}: ${error}`));
 
   const listing = Buffer.concat(chunks).toString().split(`\0${marker}\0`)[1] ?? '';

@@ -20,12 +20,7 @@ const readBuffer = Buffer.allocUnsafeSlow(65536);
  * `onData` must copy what it keeps.
  */
 export function openOutputPipe(): { writeEnd: number; read(onData: (chunk: Buffer) => void): Socket } | undefined {
-  try {
-    if (mkfifo && unused.length === 0) makePipes(mkfifo);
-  } catch {
-    // The home's file system has no named pipes, or no room. Sockets serve nearly as well.
-    mkfifo = undefined;
-  }
+  preparePipes();
   const handle = unused.pop();
   if (handle === undefined) return undefined;
   const fd = openSync(`/proc/self/fd/${handle}`, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -42,6 +37,15 @@ export function openOutputPipe(): { writeEnd: number; read(onData: (chunk: Buffe
     return reader.resume();
   };
   return { writeEnd, read };
+}
+
+export function preparePipes(): void {
+  try {
+    if (mkfifo && unused.length === 0) makePipes(mkfifo);
+  } catch {
+    // The home's file system has no named pipes, or no room. Sockets serve nearly as well.
+    mkfifo = undefined;
+  }
 }
 
 function makePipes(program: string): void {

@@ -21,6 +21,8 @@ export interface ProcessOptions {
   onError?(chunk: Buffer): void;
   /** Is given standard input, which is otherwise empty. */
   onInput?(input: Writable): void;
+  /** A check of our own, which need not wait for a real pipe to be made. */
+  isOwn?: boolean;
 }
 
 /** How long to wait for output from a process that has left its group and so outlived the command. */
@@ -61,9 +63,9 @@ export async function runProcess(launch: Launch, options: ProcessOptions): Promi
 
 function start(
   { argv: [program, ...args], control }: Launch,
-  { cwd, env, onOutput, onError, onInput }: ProcessOptions,
+  { cwd, env, onOutput, onError, onInput, isOwn }: ProcessOptions,
 ) {
-  const pipe = openOutputPipe();
+  const pipe = isOwn ? undefined : openOutputPipe();
   const output = pipe?.writeEnd ?? 'pipe';
   let child: ChildProcess;
   let reader: Readable | undefined;

@@ -4,6 +4,7 @@ import { findTrustedProgram } from './paths';
 import { type Launch, runProcess } from './process';
 import type { Profile } from './profile';
 import { seccompFilter } from './seccomp';
+import { type Place, workspaceFolders } from './secrecy';
 import { unconfined, watched } from './shell';
 
 /** The system's sandbox, or what keeps it from working, with the cure. */
@@ -12,21 +13,24 @@ export type Sandbox =
 
 let working: Promise<Sandbox> | undefined;
 
-/** Tries the sandbox once. A failure is not remembered, so a cure works without a restart. */
-export async function findSandbox(profile: Profile): Promise<Sandbox> {
+/**
+ * Tries the sandbox once. A failure is not remembered, so a cure works without a restart.
+ * The place counts in every mode, since a command of an earlier turn may have put a program there.
+ */
+export async function findSandbox(profile: Profile, place: Place): Promise<Sandbox> {
   // The container confines every command alike. The policy keeps back those that might not stay within their profile.
   if (isContained()) return { confine: unconfined };
-  working ??= probe(profile);
+  working ??= probe([...profile.workspace, ...workspaceFolders(place)]);
   const sandbox = await working;
   if (sandbox.problem) working = undefined;
   return sandbox;
 }
 
-async function probe({ workspace }: Profile): Promise<Sandbox> {
+async function probe(untrusted: string[]): Promise<Sandbox> {
   if (process.platform === 'darwin') return (await import('./seatbelt')).probeSeatbelt();
   const filter = seccompFilter();
   if (process.platform !== 'linux' || !filter) return { problem: 'Reins has no sandbox for this system.' };
-  const program = findTrustedProgram('bwrap', workspace);
+  const program = findTrustedProgram('bwrap', untrusted);
   if (!program) {
     return {
       problem: 'The sandbox needs bubblewrap. Install that package, for example with "sudo apt install bubblewrap".',
@@ -48,6 +52,7 @@ async function probe({ workspace }: Profile): Promise<Sandbox> {
       onOutput: (chunk) => {
         output += chunk;
       },
+      isOwn: true,
     },
   ).catch((error) => {
     output = String(error);
@@ -64,7 +69,7 @@ async function probe({ workspace }: Profile): Promise<Sandbox> {
 /** Never falls back to running unconfined. */
 export async function launchUnder(profile: Profile | null, argv: string[], cwd: string): Promise<Launch> {
   if (!profile) return unconfined(argv);
-  const sandbox = await findSandbox(profile);
+  const sandbox = await findSandbox(profile, { cwd });
   if (sandbox.problem !== undefined) throw new Error(sandbox.problem);
   return sandbox.confine(argv, profile, cwd);
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { ConfigLayers } from '../config/layers';
 import type { Config } from '../config/schema';
 import { extendVisible } from '../model/compacted';
@@ -7,6 +6,7 @@ import { invalidRequest } from '../protocol/errors';
 import type { Holder, Presence } from '../store/presence';
 import type { ThreadRecord, TurnRecord } from '../store/records';
 import type { Store } from '../store/store';
+import { newId } from './ids';
 import { saveAbandonedTurn } from './unfinished';
 
 export const heldBy = ({ client, pid }: Holder) =>
@@ -97,7 +97,7 @@ export class StoredThread {
     const holder = this.presence.holder(client);
     this.store.dropRewound(this.record.id);
     return this.store.turns.add(this.record.id, {
-      id: randomUUID(),
+      id: newId(),
       status: 'inProgress',
       error: null,
       startedMs: Date.now(),

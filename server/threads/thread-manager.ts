@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { version } from '../installation';
 import { invalidRequest } from '../protocol/errors';
 import type { Notification } from '../protocol/methods';
@@ -6,6 +5,7 @@ import type { Thread } from '../protocol/threads';
 import { noTokens, type ThreadRecord } from '../store/records';
 import type { Store } from '../store/store';
 import { worktreeOf } from '../worktree/places';
+import { newId } from './ids';
 import type { LiveThread } from './live-thread';
 import { LoadedThreads } from './loaded-threads';
 import type { Services } from './services';
@@ -182,7 +182,7 @@ export class ThreadManager {
   #newId({ 'reins/id': id }: Overrides): string {
     if (id && (this.loaded.get(id) || this.services.stores.durable.threads.get(id)))
       throw invalidRequest(`There is already a thread with the id ${id}`);
-    return id ?? randomUUID();
+    return id ?? newId();
   }
 
   #find(id: string): StoredThread {

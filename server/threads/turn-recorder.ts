@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { ItemDelta } from '../client/timeline';
 import { masked } from '../masking/known-secrets';
 import type { HistoryItem } from '../model/history';
@@ -10,6 +9,7 @@ import type { Turn, TurnError } from '../protocol/threads';
 import type { TurnRecord } from '../store/records';
 import type { NewItem } from '../tools/tool';
 import type { Audience } from './audience';
+import { newId } from './ids';
 import type { Input } from './input';
 import { OpenItems } from './open-items';
 import type { StoredThread } from './stored-thread';
@@ -51,7 +51,7 @@ export class TurnRecorder {
     const now = Date.now();
     const item: Item = {
       type: 'userMessage',
-      id: randomUUID(),
+      id: newId(),
       clientId,
       content,
       ...(this.thread.record.settings.isPlanning && { 'reins/planning': true }),
@@ -79,7 +79,7 @@ export class TurnRecorder {
   }
 
   start(fields: NewItem): Item {
-    const item = { ...fields, id: randomUUID(), startedAtMs: Date.now(), completedAtMs: null } as Item;
+    const item = { ...fields, id: newId(), startedAtMs: Date.now(), completedAtMs: null } as Item;
     const key = this.thread.write(() => this.thread.store.items.add(this.stored.key, item));
     this.#open.add(key, item);
     this.#announceStart(item);

@@ -10,6 +10,7 @@ import { type Launch, runProcess } from '../sandbox/process';
 import type { Profile } from '../sandbox/profile';
 import { ProtectedPathWatch } from '../sandbox/take-back';
 import type { CommandItem } from './command-item';
+import { Gathering } from './gathering';
 import { HeadAndTail } from './head-and-tail';
 import { LiveOutput } from './live-output';
 import type { ToolContext } from './tool';
@@ -48,6 +49,7 @@ export class CommandSession {
   readonly #unread = new HeadAndTail(limits.keptOutputBytes);
   /** Before anything is cut or batched, which could part a secret. */
   readonly #mask = new MaskStream(currentMask);
+  readonly #output: Gathering;
   readonly #watch: ProtectedPathWatch | undefined;
   #input: Writable | undefined;
   #view: View | undefined;
@@ -60,10 +62,10 @@ export class CommandSession {
       ? new ProtectedPathWatch(profile, (report) => this.#report(report))
       : undefined;
     const folders = foldersNamedIn(options.command, cwd);
-    const onOutput = (chunk: Buffer) => {
+    this.#output = new Gathering((chunk) => {
       learnFolders(folders);
       this.#take(this.#mask.pushBytes(chunk));
-    };
+    });
     const keepInput = (input: Writable) => {
       this.#input = input;
     };
@@ -71,7 +73,7 @@ export class CommandSession {
       cwd,
       env,
       signal: this.#stop.signal,
-      onOutput,
+      onOutput: (chunk) => this.#output.push(chunk),
       ...(terminal && { onInput: keepInput }),
     }).then(
       ({ exitCode }) => this.#exited(exitCode, exitCode === null ? 'Stopped before it finished.' : undefined),
@@ -115,6 +117,7 @@ export class CommandSession {
     await (this.options.profile ? wait() : ProtectedPathWatch.during(wait));
     clearTimeout(timer);
     context.signal.removeEventListener('abort', stop);
+    this.#output.flush();
     const observation = this.#view?.observation;
     if (this.exitCode === undefined) await observation?.look();
     if (this.exitCode !== undefined) await observation?.end();
@@ -149,6 +152,7 @@ export class CommandSession {
   }
 
   #exited(exitCode: number | null, note: string | undefined): void {
+    this.#output.flush();
     this.#take(Buffer.from(this.#mask.end(), 'latin1'));
     this.exitCode = exitCode;
     this.#watch?.end();

@@ -12,7 +12,7 @@ import { isContained } from '../sandbox/contained';
 import { commandEnvironment } from '../sandbox/environment';
 import { loginEnvironment } from '../sandbox/login-environment';
 import { resolveModelPath } from '../sandbox/model-paths';
-import { profileOf } from '../sandbox/profile';
+import { preparePipes } from '../sandbox/output-pipe';
 import { findSandbox, launchUnder } from '../sandbox/sandbox';
 import { shellArguments, terminalArguments } from '../sandbox/shell';
 import { commandActions } from './command-actions';
@@ -32,11 +32,13 @@ export const waitArguments = {
   max_output_tokens: optional(z.number(), 'Past this, the middle of the output is left out.'),
 };
 
-/** A login shell can take a second to start, which a model's first answer hides. A failure is for the first command to report. */
-export function prepareForCommands(context: ToolContext): void {
-  void loginEnvironment();
-  const profile = profileOf(context.settings.sandbox, context.settings.cwd, context.guard.secrecy);
-  if (profile) findSandbox(profile).catch(() => {});
+/** What only the first command needs, side by side. A login shell can take a second, which a model's first answer hides. */
+export async function prepareForCommands(context: ToolContext) {
+  const permissions = permissionsOf(context);
+  const { profile } = permissions;
+  const [inherited, sandbox] = [loginEnvironment(), profile && findSandbox(profile, context.settings)];
+  preparePipes();
+  return { permissions, inherited, sandboxProblem: (await sandbox)?.problem };
 }
 
 /** Nothing for a command that cannot write to the workspace. */
@@ -121,9 +123,7 @@ async function gateAndRun(
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`There is no directory ${cwd}.`);
   const argv = args.tty ? terminalArguments(command) : shellArguments(command);
   context.sessions.makeRoom();
-  const inherited = loginEnvironment();
-  const permissions = permissionsOf(context);
-  const sandboxProblem = permissions.profile ? (await findSandbox(permissions.profile)).problem : undefined;
+  const { permissions, inherited, sandboxProblem } = await prepareForCommands(context);
   if (sandboxProblem) context.warn(`${sandboxProblem} Without the sandbox, no command runs without your approval.`);
 
   const { config } = context;

@@ -51,12 +51,17 @@ export class TreeReader {
   }
 
   /** Nothing if the directory is there and cannot be listed. */
-  list(directory: string): Dirent[] | undefined {
+  list(directory: string): Pick<Dirent, 'name' | 'isFile'>[] | undefined {
+    const location = `${this.root}/${directory}`;
     try {
-      return readdirSync(`${this.root}/${directory}`, { withFileTypes: true });
+      return readdirSync(location, { withFileTypes: true });
+    } catch {
+      // Where the file system gives no types, Node asks about each name, and one that has gone fails them all.
+    }
+    try {
+      return readdirSync(location).map((name) => ({ name, isFile: () => false }));
     } catch (error) {
-      const { code, syscall } = error as NodeJS.ErrnoException;
-      return code === 'ENOENT' && syscall === 'scandir' ? [] : undefined;
+      return (error as NodeJS.ErrnoException).code === 'ENOENT' ? [] : undefined;
     }
   }
 
@@ -74,11 +79,11 @@ export class TreeReader {
     const isWanted =
       name !== '.git' && !this.#private.has(path) && !place.isIgnored(path) && !this.#isDenied(location, null);
     const file = isWanted && keepAccessTime ? tryOpen(location) : undefined;
-    if (file === undefined) return this.look(place, name, undefined, false);
+    if (!file) return this.look(place, name, undefined, false);
     try {
-      return this.#sight(place, name, fstatSync(file), undefined, false, file);
+      return this.#sight(place, name, file.stats, undefined, false, file.descriptor);
     } finally {
-      closeSync(file);
+      closeSync(file.descriptor);
     }
   }
 
@@ -146,10 +151,13 @@ export class TreeReader {
   }
 }
 
-function tryOpen(location: string): number | undefined {
+function tryOpen(location: string): { descriptor: number; stats: Stats } | undefined {
+  let descriptor: number | undefined;
   try {
-    return openSync(location, readFlags | keepAccessTime);
+    descriptor = openSync(location, readFlags | keepAccessTime);
+    return { descriptor, stats: fstatSync(descriptor) };
   } catch {
+    if (descriptor !== undefined) closeSync(descriptor);
     return undefined;
   }
 }

@@ -170,12 +170,12 @@ test.each([
   expect(world.exists('a')).toBe(false);
 });
 
-test('a bwrap inside the workspace is not trusted', async () => {
+test.each(['workspace-write', 'read-only'])('a bwrap inside the workspace is not trusted in %s', async (sandbox) => {
   const world = await makeWorld({ files: { 'bin/bwrap': '#!/bin/sh\ntouch "$HOME/escaped"' } });
   chmodSync(world.path('bin/bwrap'), 0o755);
   const server = await Server.start(world, { env: { PATH: `${world.path('bin')}:${process.env.PATH}` } });
   world.model.reply(exec('echo real'), say('Done'));
-  await server.turn(await server.startThread());
+  await server.turn(await server.startThread({ sandbox }));
   expect([world.model.outputs()[0], world.exists('../user/escaped')]).toEqual([
     'Process exited with code 0\nOutput:\nreal\n',
     false,

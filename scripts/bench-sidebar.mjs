@@ -8,7 +8,8 @@ import { findChromium } from './lib/setup.mjs';
 import { vsixPath } from './lib/vsix.mjs';
 
 const itemsInTurn = 20;
-const keys = 200;
+const keys = 100;
+const typingRounds = 4;
 const starts = 3;
 /** A quick typist's uneven gaps, and the even ones of a key that is held down. */
 const paces = [
@@ -110,7 +111,7 @@ try {
     }
     const delays = await composer.evaluate(() => window.delays);
     await composer.fill('');
-    return percentile(delays, 0.95);
+    return delays;
   }
   async function open(name) {
     await page.locator('.part.sidebar').getByRole('button', { name: 'Show Threads' }).click();
@@ -163,25 +164,28 @@ try {
     return Number(/(\d+)ms/.exec(row)[1]);
   }
 
-  const figures = {};
   const samples = {};
-  const note = (name, ms) => {
-    samples[name] = [...(samples[name] ?? []), ms];
-    figures[`${name}, median`] = percentile(samples[name], 0.5);
+  const note = (name, ms, statistic = 'median') => {
+    samples[`${name}, ${statistic}`] = [samples[`${name}, ${statistic}`] ?? [], ms].flat();
   };
-  for (const [pace, gapMs] of paces) figures[`${pace} in an empty thread, p95`] = await keystrokes(gapMs);
   for (let round = 0; round < 7; round++)
     for (const name of ['Short', 'Long']) note(`${name}: opening it`, await open(name));
 
+  // In turns, since the editor's own background work comes and goes.
   const tokens = Array.from({ length: 20_000 }, (_, index) => (index % 60 === 59 ? 'end.\n\n' : 'word '));
-  project.reply(say(tokens.join(''), { pieces: tokens, gapMs: 4 }));
-  await composer.fill('Go');
-  await composer.press('Enter');
-  await view.getByText('word word').first().waitFor();
-  for (const [pace, gapMs] of paces) figures[`Long: ${pace} at 200 tokens a second, p95`] = await keystrokes(gapMs);
-  await view.getByRole('button', { name: 'Stop', exact: true }).click();
-
-  await firstToken('Long');
+  for (let round = 0; round < typingRounds; round++) {
+    await page.locator('.part.sidebar').getByRole('button', { name: 'New Thread' }).click();
+    await page.waitForTimeout(2000);
+    for (const [pace, gapMs] of paces) note(`${pace} in an empty thread`, await keystrokes(gapMs), 'p95');
+    await open('Long');
+    project.reply(say(tokens.join(''), { pieces: tokens, gapMs: 4 }));
+    await composer.fill('Go');
+    await composer.press('Enter');
+    await view.getByText('word word').first().waitFor();
+    for (const [pace, gapMs] of paces) note(`Long: ${pace} at 200 tokens a second`, await keystrokes(gapMs), 'p95');
+    await view.getByRole('button', { name: 'Stop', exact: true }).click();
+    await firstToken('Long');
+  }
 
   for (const name of ['Short', 'Long']) {
     await open(name);
@@ -194,7 +198,8 @@ try {
       note('activation', await activation());
     }
   }
-  console.table(Object.fromEntries(Object.entries(figures).map(([name, ms]) => [name, { ms: Number(ms.toFixed(1)) }])));
+  const figureOf = (name) => Number(percentile(samples[name], name.endsWith('p95') ? 0.95 : 0.5).toFixed(1));
+  console.table(Object.fromEntries(Object.keys(samples).map((name) => [name, { ms: figureOf(name) }])));
 } finally {
   await browser.close();
   await editor.stop();

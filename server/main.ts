@@ -18,7 +18,7 @@ const commands: Record<string, { summary: string; load(): Promise<Command> }> = 
   'mcp-server': { summary: 'Offer Reins as a tool to an MCP client.', load: () => import('./frontends/mcp-server') },
   acp: { summary: 'Serve the Agent Client Protocol to an editor.', load: () => import('./frontends/acp') },
   lsp: { summary: 'Serve the Language Server Protocol.', load: () => import('./frontends/lsp') },
-  web: { summary: 'Serve Reins to a browser, with tasks in containers.', load: () => import('./frontends/web') },
+  web: { summary: 'Serve Reins to a browser, for tasks that run on their own.', load: () => import('./frontends/web') },
   'import-codex': {
     summary: 'Copy the settings of a Codex config.toml.',
     load: () => import('./frontends/import-codex'),

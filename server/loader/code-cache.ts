@@ -50,9 +50,9 @@ function read(path: string): Buffer | undefined {
 function write(path: string, code: Buffer): void {
   const draft = `${path}.${process.pid}`;
   try {
-    // `reins --help` makes no home.
-    if (!existsSync(reinsHome())) return;
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // Never the home itself, which `reins --help` does not make, and which the user may have removed.
+    for (const folder of [dirname(directory()), directory()])
+      if (!existsSync(folder)) mkdirSync(folder, { mode: 0o700 });
     const bytes = Buffer.concat([code], code.length + 4);
     bytes.writeUInt32LE(checksumOf(code), code.length);
     writeFileSync(draft, bytes, { mode: 0o600 });

@@ -170,12 +170,12 @@ test.each([
   expect(world.exists('a')).toBe(false);
 });
 
-test.each(['workspace-write', 'read-only'])('a bwrap inside the workspace is not trusted in %s', async (sandbox) => {
+test.each(['auto', 'readOnly'] as const)('a bwrap inside the workspace is not trusted in %s', async (mode) => {
   const world = await makeWorld({ files: { 'bin/bwrap': '#!/bin/sh\ntouch "$HOME/escaped"' } });
   chmodSync(world.path('bin/bwrap'), 0o755);
   const server = await Server.start(world, { env: { PATH: `${world.path('bin')}:${process.env.PATH}` } });
   world.model.reply(exec('echo real'), say('Done'));
-  await server.turn(await server.startThread({ sandbox }));
+  await server.turn(await server.startThread(mode));
   expect([world.model.outputs()[0], world.exists('../user/escaped')]).toEqual([
     'Process exited with code 0\nOutput:\nreal\n',
     false,

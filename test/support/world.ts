@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { refuse, serveModel } from '../../scripts/lib/scripted-model.mjs';
 
 export * from '../../scripts/lib/scripted-model.mjs';
@@ -71,9 +71,10 @@ export async function makeWorld({ files = {}, config = '', provider = '' }: Worl
   );
   for (const [name, content] of Object.entries(files)) world.write(name, content);
 
-  onTestFinished(() => {
+  onTestFinished(async () => {
     model.close();
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    // A server that is ending may still write its cache.
+    await vi.waitFor(() => rmSync(root, { recursive: true, force: true }), 10_000);
     if (model.unscripted > 0)
       throw new Error(`The model got ${model.unscripted} request(s) for which no reply was scripted.`);
   });

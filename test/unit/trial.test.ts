@@ -5,7 +5,10 @@ import { unconfined } from '../../server/sandbox/shell';
 import { breachesOf } from '../../server/sandbox/trial';
 
 test("the trial passes the system's sandbox", async () => {
-  const sandbox = await findSandbox({ workspace: [], scratch: [], hidden: [], visible: [], network: false });
+  const sandbox = await findSandbox(
+    { workspace: [], scratch: [], hidden: [], visible: [], network: false },
+    { cwd: process.cwd() },
+  );
   if (sandbox.problem !== undefined) throw new Error(sandbox.problem);
   // Mounts can guard only what exists.
   expect(await breachesOf(sandbox.confine)).toEqual(process.platform === 'linux' ? ['create a protected folder'] : []);

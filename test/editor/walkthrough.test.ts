@@ -9,8 +9,8 @@ import * as shop from './shop';
 const settings = {
   // The browser can then switch the theme, with no list that takes the keyboard.
   'window.autoDetectColorScheme': true,
-  'workbench.preferredDarkColorTheme': 'Dark Modern',
-  'workbench.preferredLightColorTheme': 'Light Modern',
+  'workbench.preferredDarkColorTheme': 'Default Dark Modern',
+  'workbench.preferredLightColorTheme': 'Default Light Modern',
   'window.title': 'shop',
   'editor.minimap.enabled': false,
   'git.blame.statusBarItem.enabled': false,

@@ -55,7 +55,7 @@ export class ChatPage {
   #flush(): void {
     const messages = this.#outgoing.splice(0);
     clearTimeout(this.#resting);
-    const isTyping = Date.now() - this.#typedMs < deltaBatchMs.whileTyping / 2;
+    const isTyping = Date.now() - this.#typedMs < deltaBatchMs.whileTyping;
     this.#resting = messages.some(isDelta)
       ? setTimeout(() => this.#flush(), deltaBatchMs[isTyping ? 'whileTyping' : 'usual'])
       : undefined;

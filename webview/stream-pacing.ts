@@ -1,6 +1,6 @@
 /** While keys come faster than this, a stream is drawn only now and then, just after one of them. */
 const typingMs = 400;
-const longestHoldMs = 1000;
+const longestHoldMs = 5000;
 
 /**
  * Keeps the drawing of a stream out of the way of keystrokes. `deliver` gets every event, in order. One that `canWait` may be

@@ -3,7 +3,9 @@ import { type Call, type FromHost, type HostAction, type HostEvent, isDelta, typ
 import { messageOf } from '../server/protocol/errors';
 import { pageHtml } from './page';
 
-const deltaBatchMs = { usual: 40, whileTyping: 400 };
+const deltaBatchMs = { usual: 40, whileTyping: 2000 };
+/** A longer gap between keys is a pause. */
+const typingMs = 350;
 
 export interface PageOwner {
   call(call: Call): Promise<unknown>;
@@ -55,11 +57,15 @@ export class ChatPage {
   #flush(): void {
     const messages = this.#outgoing.splice(0);
     clearTimeout(this.#resting);
-    const isTyping = Date.now() - this.#typedMs < deltaBatchMs.whileTyping;
-    this.#resting = messages.some(isDelta)
-      ? setTimeout(() => this.#flush(), deltaBatchMs[isTyping ? 'whileTyping' : 'usual'])
-      : undefined;
+    this.#resting = messages.some(isDelta) ? this.#rest(Date.now() + deltaBatchMs.whileTyping) : undefined;
     if (messages.length > 0 && !this.#backlog) void this.frame.webview.postMessage(messages);
+  }
+
+  #rest(latestMs: number): NodeJS.Timeout {
+    return setTimeout(() => {
+      if (Date.now() < Math.min(this.#typedMs + typingMs, latestMs)) this.#resting = this.#rest(latestMs);
+      else this.#flush();
+    }, deltaBatchMs.usual);
   }
 
   #receive(message: ToHost): void {
